@@ -77,6 +77,7 @@ def learn(
     front: StrPath | bool | None = None,
     unseen: Sequence[WorldLike] = (),
     settings: StrPath | None = None,
+    later_outputs: Sequence[StrPath] = (),
     on_progress: OnProgress = ignore_progress,
     **options: Any,
 ) -> Learned:
@@ -85,6 +86,7 @@ def learn(
     `options` are the fields of `Settings`, `Evolution`, `Placement` and `WorldOptions`, and take
     precedence over the TOML file `settings`. `front` searches every size, and as a folder gets one
     machine for each. Ctrl-C ends the search and still saves and returns the best so far.
+    `later_outputs`, files that the caller means to write, are checked as `output` is.
     """
     given = _grouped(read_toml(settings), settings) if settings else _grouped({}, "")
     if "scheduler" in given[Placement]:  # a cluster can run code here, and a data file must not
@@ -104,10 +106,9 @@ def learn(
     held_out = load_worlds([*unseen, *whole_families], world_options, range(chosen.test))
     inputs = [*source_files([*worlds, *unseen]), settings, *macro_files(chosen.macros)]
     folder = None if not front or front is True else Path(front)
-    if output is not None:
-        check_output(output, inputs)
-    if folder:
-        for name in folder / "1-states.json", *folder.glob("*-states.json"):
+    in_folder = [folder / "1-states.json", *folder.glob("*-states.json")] if folder else []
+    for name in output, *in_folder, *later_outputs:
+        if name is not None:
             check_output(name, inputs)
 
     placement = validated(Placement, given[Placement])

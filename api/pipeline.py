@@ -18,13 +18,13 @@ from mooreforge.boards.catalog import DEFAULT_BOARD, find_board
 from mooreforge.errors import CheckFailed
 from mooreforge.export import tools
 from mooreforge.export.options import VerilogOptions, pop_style
-from mooreforge.files import StrPath, check_output, write_file
+from mooreforge.files import StrPath, write_file
 from mooreforge.progress import OnProgress, ignore_progress
 from mooreforge.validation import validated
 from mooreforge.worlds import WorldLike
-from mooreforge.worlds.loading import source_files
 
 OUTPUTS = "machine.json", "controller.v", "controller.bin", "report.html"
+UNFINISHED = "unfinished.json"
 
 notice = logging.getLogger("mooreforge").info
 
@@ -72,10 +72,9 @@ def run(
     style = pop_style(options)
     validated(VerilogOptions, style)
     folder = Path(output) if output else _default_folder(worlds)
-    for name in OUTPUTS:
-        check_output(folder / name, [*source_files(worlds), options.get("settings")])
+    written = [folder / name for name in (*OUTPUTS, UNFINISHED)]
     tools.warm_up()
-    learned = learn(*worlds, on_progress=on_progress, **options)
+    learned = learn(*worlds, later_outputs=written, on_progress=on_progress, **options)
     try:
         if learned.interrupted:
             raise KeyboardInterrupt
@@ -106,7 +105,7 @@ def run(
                 write_file(folder / name, (staging / name).read_bytes())
     except BaseException:
         earlier = any((folder / name).exists() for name in OUTPUTS)
-        kept = learned.machine.save(folder / ("unfinished.json" if earlier else "machine.json"))
+        kept = learned.machine.save(folder / (UNFINISHED if earlier else "machine.json"))
         notice(f"the learned machine is saved as {kept}")
         raise
     return result

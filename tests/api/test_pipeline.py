@@ -38,3 +38,15 @@ def test_an_unknown_board_is_refused_before_learning(cli):
     result = cli("run", "losaltos", "--board", "icebraker")
     assert (result.status, list(Path().iterdir())) == (2, [])
     assert "did you mean 'icebreaker'" in result.err
+
+
+@pytest.mark.parametrize("name", ["machine.json", "unfinished.json"])
+@pytest.mark.parametrize("in_settings", [False, True])
+def test_a_macroactions_file_is_not_overwritten(cli, name, in_settings):
+    ant = api.learn("santafe", output=Path("kept", name)).path.read_bytes()
+    macro = f"x = kept/{name} exit 0"
+    Path("search.toml").write_text(f"macros = [{macro!r}]")
+    given = ("--settings", "search.toml") if in_settings else ("--macro", macro)
+    result = cli("run", "santafe", "-o", "kept", *given)
+    assert (result.status, Path("kept", name).read_bytes()) == (2, ant)
+    assert "also an input" in result.err
