@@ -8,11 +8,12 @@ from typing import Any
 from mooreforge.errors import InputError
 from mooreforge.evolve.freezing import is_certain, with_untaken
 from mooreforge.evolve.guide import guide_for
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.placement import placed
 from mooreforge.evolve.proof import Prover
 from mooreforge.evolve.run import OutOfTime, Run
 from mooreforge.evolve.settings import Placement, Settings
-from mooreforge.evolve.tables import Tables, pack
+from mooreforge.evolve.tables import Tables
 from mooreforge.files import StrPath, check_output
 from mooreforge.machine import Machine
 from mooreforge.progress import OnProgress, ignore_progress

@@ -7,12 +7,13 @@ from benchmarks.harness import print_table, run_parts, timed
 from mooreforge.evolve.guide import guide_for
 from mooreforge.evolve.learning.lives import Brood, OnWorkers
 from mooreforge.evolve.learning.sos import REWARD, Rule
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Workers
 from mooreforge.evolve.polish.chains import Chain, run_chain
 from mooreforge.evolve.polish.elites import Table
 from mooreforge.evolve.polish.replay import Terms
 from mooreforge.evolve.seeding import generator, stream_seeds
-from mooreforge.evolve.tables import Tables, pack
+from mooreforge.evolve.tables import Tables
 from mooreforge.worlds import World, load_world
 
 PRICE, HEAT = 20.0, 12.0

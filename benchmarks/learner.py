@@ -10,8 +10,8 @@ from mooreforge.boards.catalog import find_board
 from mooreforge.boards.learner import plans
 from mooreforge.evolve.learning.lives import OnWorkers
 from mooreforge.evolve.learning.sos import REWARD, SOLVED
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Workers
-from mooreforge.evolve.tables import pack
 from mooreforge.sim.learner import random_brood
 from mooreforge.sim.learner_board import SimulatedBoard
 from mooreforge.sim.learner_task import Task, rule_for

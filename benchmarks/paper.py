@@ -9,9 +9,9 @@ from mooreforge import api
 from mooreforge.evolve.experiments import EXPERIMENTS
 from mooreforge.evolve.learning.lives import Brood, OnWorkers
 from mooreforge.evolve.learning.sos import REWARD, SOLVED, Rule
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Workers
 from mooreforge.evolve.seeding import generator, stream_seeds
-from mooreforge.evolve.tables import pack
 from mooreforge.worlds import World, load_world
 
 

@@ -18,9 +18,9 @@ from mooreforge import api
 from mooreforge.errors import ToolError
 from mooreforge.evolve.learning.lives import Brood, Lives, live_brood
 from mooreforge.evolve.learning.sos import Rule
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.checkpoints import Checkpoint
 from mooreforge.evolve.places.workers import Workers
-from mooreforge.evolve.tables import pack
 from mooreforge.worlds import World, load_world
 
 Job = Callable[..., Any]

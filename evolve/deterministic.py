@@ -17,7 +17,7 @@ from mooreforge.evolve.proof import Prover
 from mooreforge.evolve.run import Run
 from mooreforge.evolve.seeding import generator, stream_seeds
 from mooreforge.evolve.settings import PAPER, resolve
-from mooreforge.evolve.tables import Tables, pack
+from mooreforge.evolve.tables import Tables
 from mooreforge.machine import Machine
 from mooreforge.worlds.world import World
 
@@ -48,13 +48,13 @@ def polish_best(world: World, run: Run, library: Library, without: Sequence[str]
 
 class _Auto:
     def __init__(self, world: World, run: Run, library: Library, without: Sequence[str]) -> None:
-        tables, guide = pack(world), guide_for(world)
+        tables, guide = run.tables, guide_for(world)
         assert isinstance(tables, Tables)
         self.world, self.run, self.tables = world, run, tables
         self.freezer, allowed = Freezer(world, library), alleles(library, without)
         useful = allowed[np.isin(allowed, guide.actions) | (allowed >= len(world.actions))]
         self.guide = guide._replace(
-            actions=useful if len(useful) else allowed, macros=library.tables(self.freezer.sensed)
+            actions=useful if len(useful) else allowed, macros=library.tables(world.sensed)
         )
         self.schedule = Schedule(world, guide, run)
         self.random, self.effort = generator(run.settings.seed, 1), run.settings.effort
@@ -118,7 +118,7 @@ class _Auto:
         machine = self.run.best.machine
         if "hierarchy" in machine.notes:
             machine = Machine.from_json(json.dumps(machine.notes["hierarchy"]["machine"]))
-        following = np.array(machine.table, np.int32)[:, self.freezer.sensed]
+        following = np.array(machine.table, np.int32)[:, self.world.sensed]
         genes = Table(np.array(machine.outputs, np.int32), following).genes
         standing = Chain(genes, Terms(len(machine.states), 1.0, NEVER), 0.0, 0.0, 0, 1)
         records = run_chain(self.tables, self.guide, standing)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from mooreforge.evolve.macros import Library, Macro
-from mooreforge.evolve.tables import sensed
 from mooreforge.machine import Machine
 from mooreforge.worlds.replay import play
 from mooreforge.worlds.world import AnyWorld, Ints, World
@@ -18,7 +17,6 @@ class Freezer:
     def __init__(self, world: AnyWorld, library: Library | None = None) -> None:
         self.world = world
         self.library = library or Library(world)
-        self.sensed = sensed(world)
 
     def freeze(self, genes: Sequence[int] | Ints, policy: Ints) -> tuple[Machine, int]:
         """The small, flat machine, and its count of top-level states.
@@ -27,7 +25,7 @@ class Freezer:
         """
         world, library = self.world, self.library
         table = np.zeros((len(genes), len(world.observations)), int)
-        table[:, self.sensed] = policy[: len(genes) * len(self.sensed)].reshape(len(genes), -1)
+        table[:, world.sensed] = policy[: len(genes) * len(world.sensed)].reshape(len(genes), -1)
         top = Machine.from_table(library.actions, world.observations, genes, table.tolist())
         if is_certain(world):
             flat, decisions = library.flatten(top)

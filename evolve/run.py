@@ -4,11 +4,14 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from mooreforge.evolve.learning.lives import Evaluator, OnWorkers
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Result, Workers
 from mooreforge.evolve.settings import Prefer, Settings, preference
+from mooreforge.evolve.tables import Packed
 from mooreforge.machine import Machine
 from mooreforge.progress import OnProgress, Progress, ignore_progress
 from mooreforge.worlds.replay import Score, replay
@@ -41,6 +44,10 @@ class Run:
     curve: list[dict[str, Any]] = field(default_factory=list)
     _fastest: dict[int, Found] = field(default_factory=dict)
     _began: float = field(default_factory=time.monotonic)
+
+    @cached_property
+    def tables(self) -> Packed:
+        return pack(self.world)
 
     @property
     def prefer(self) -> Prefer:

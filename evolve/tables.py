@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mooreforge.arithmetic import fraction, next_random
 from mooreforge.evolve.compiled import at, portable, wide
 from mooreforge.worlds.replay import TRAINING_SEED
-from mooreforge.worlds.world import GOAL, NO_ITEM, RUNNING, AnyWorld, BlackBox, Floats, Ints, World
+from mooreforge.worlds.world import GOAL, RUNNING, BlackBox, Floats, Ints
 
 # What one step returns: position, observation, reward, end, consumables left, random state.
 Outcome = tuple[int, int, float, int, int, int]
@@ -18,20 +18,25 @@ Start = tuple[int, int, int, int, int]
 
 SAMPLED_EPISODES = 10  # in a round of trials, where episodes differ by chance
 
+# A move is one word: the change of position, the observation there, the end, and these flags.
+STRIDE_SHIFT, OBSERVATION_SHIFT, END_SHIFT = 32, 16, 3
+EVENTFUL, TAKES, SEES = 1, 2, 4  # without the first, all but the stride is 0, and so is the reward
+
 
 class Tables(NamedTuple):
-    """A world without chance. Observations are renumbered to those that occur (`sensed`)."""
+    """A world without chance. Observations are renumbered to those that occur (`World.sensed`).
+
+    Positions of one kind share their moves, so that a large grid still fits in the caches.
+    """
 
     actions: int
     observations: int
     episodes: int
     items: int
-    # [position * actions + action]: the next position in the low half, its observation above
-    # that, and the sign set where a reward, a consumable or an end needs the tables below.
-    moves: NDArray[np.int64]
+    kind: Ints  # [position] where its row begins in the next two
+    moves: NDArray[np.int64]  # [kind + action]
     reward: Floats
-    observation_with: Ints
-    end: NDArray[np.int8]
+    observation_with: Ints  # [position]
     takes: Ints
     sees: Ints
     bonus: float
@@ -84,64 +89,6 @@ TRUNCATED = -1  # the box ran out of time early: the episode stops, but the upda
 Packed = Tables | ChanceTables | Box
 
 
-def sensed(world: AnyWorld) -> Ints:
-    """The observations that can occur, in order. Kernels spend nothing on the others."""
-    occurs = np.full(len(world.observations), isinstance(world, BlackBox))
-    if isinstance(world, World) and world.chance is not None:
-        occurs[world.chance.observation] = occurs[world.observation[world.starts]] = True
-    elif isinstance(world, World):
-        # On a grid, walls are positions that nothing leads to.
-        entered = np.zeros(world.positions, bool)
-        entered[world.starts] = True
-        own = np.arange(world.positions)
-        for targets in world.next.T:
-            entered[targets[targets != own]] = True
-        occurs[world.observation[entered]] = True
-        occurs[world.observation_with[entered & (world.sees != NO_ITEM)]] = True
-    return np.flatnonzero(occurs).astype(np.int32)
-
-
-def pack(world: AnyWorld) -> Packed:
-    if isinstance(world, BlackBox):
-        return Box(world)
-    codes = sensed(world)
-    renumber = np.zeros(len(world.observations), np.int32)
-    renumber[codes] = np.arange(len(codes))
-
-    def flat(table: NDArray, kind: type) -> NDArray:
-        return np.require(table, kind, ["C", "W"]).ravel()
-
-    starts, limits, end = (
-        flat(world.starts, np.int32),
-        flat(world.limits, np.int32),
-        flat(world.end, np.int8),
-    )
-    if chance := world.chance:
-        return ChanceTables(
-            len(world.actions), len(codes), SAMPLED_EPISODES, 0,
-            flat(chance.offsets, np.int32), flat(chance.probability, np.float64),
-            flat(chance.next, np.int32), flat(chance.reward, np.float64),
-            renumber[chance.observation], end, flat(chance.start_probability, np.float64),
-            starts, renumber[world.observation[starts]], limits,
-        )  # fmt: skip
-    eventful = (world.takes != NO_ITEM) | (world.sees != NO_ITEM) | (end != RUNNING)
-    arrival = np.arange(world.positions) | renumber[world.observation].astype(np.int64) << 32
-    sign = np.iinfo(np.int64).min
-    arrival[eventful] |= sign
-    moves = arrival[world.next].ravel()
-    reward = flat(world.reward, np.float64)
-    moves[reward != 0] |= sign
-    first = np.where(
-        world.sees[starts] == NO_ITEM, world.observation[starts], world.observation_with[starts]
-    )
-    return Tables(
-        len(world.actions), len(codes), len(starts), world.items,
-        moves, reward, renumber[world.observation_with], end,
-        flat(world.takes, np.int32), flat(world.sees, np.int32), float(world.bonus),
-        starts, renumber[first], limits, flat(world.needs, np.int32),
-    )  # fmt: skip
-
-
 def begin(world: Any, episode: int, random: int) -> Start:
     """Start an episode."""
     if isinstance(world, Box):
@@ -172,22 +119,21 @@ def _begin(world: Any, episode: int, random: int) -> Start:
 def _advance(
     world: Any, position: int, action: int, left: int, taken: NDArray, visit: int, random: int
 ) -> Outcome:
-    entry = at(position * world.actions + action)
+    entry = at(world.kind[at(position)] + action)
     move = world.moves[entry]
-    position, observation = move & 0xFFFF_FFFF, move >> 32 & 0xFFFF
-    reward, end = 0.0, RUNNING
-    if move < 0:
-        here = at(position)
-        reward, end = world.reward[entry], world.end[here]
-        item = world.takes[here]
-        if item != NO_ITEM and taken[at(item)] < visit:
-            taken[at(item)] = visit
+    position += move >> STRIDE_SHIFT
+    # On a guessed branch, the machine need not wait for the world to learn that it sees nothing.
+    observation, reward, end = 0, 0.0, RUNNING
+    if move & EVENTFUL:
+        here, reward = at(position), world.reward[entry]
+        observation, end = move >> OBSERVATION_SHIFT & 0xFFFF, move >> END_SHIFT & 3
+        if move & TAKES and taken[at(world.takes[here])] < visit:
+            taken[at(world.takes[here])] = visit
             reward += world.bonus
             left -= 1
             if left == 0:
                 end = GOAL
-        item = world.sees[here]
-        if item != NO_ITEM and taken[at(item)] < visit:
+        if move & SEES and taken[at(world.sees[here])] < visit:
             observation = world.observation_with[here]
     return position, observation, reward, end, left, random
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mooreforge.evolve.learning.lives import Brood, learned_values, live_brood
 from mooreforge.evolve.learning.sos import REWARD, SOLVED, Rule
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.seeding import generator, stream_seeds
-from mooreforge.evolve.tables import pack
 from mooreforge.export.learner import learner_verilog
 from mooreforge.hdl.learner.config import LearnerConfig
 from mooreforge.hdl.learner.core import POWER_UP_RATES

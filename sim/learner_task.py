@@ -10,7 +10,7 @@ from mooreforge.errors import InputError
 from mooreforge.evolve.freezing import Freezer, is_certain
 from mooreforge.evolve.learning.lives import Brood, live_brood
 from mooreforge.evolve.learning.sos import Rule
-from mooreforge.evolve.tables import Box, Outcome, Start, sensed
+from mooreforge.evolve.tables import Box, Outcome, Start
 from mooreforge.hdl.learner.config import LearnerConfig
 from mooreforge.hdl.world_tables import WorldTables, factor
 from mooreforge.machine import Machine
@@ -40,7 +40,7 @@ class Task:
     @cached_property
     def seen(self) -> World:
         """The world with only the observations that occur, numbered as the kernel numbers them."""
-        world, codes = self.world, sensed(self.world)
+        world, codes = self.world, self.world.sensed
         number = np.zeros(len(world.observations), np.int32)
         number[codes] = np.arange(len(codes))
         return replace(

@@ -170,6 +170,23 @@ class World(_Pictured):
         return bool(self.needs.any() or (self.end == GOAL).any())
 
     @cached_property
+    def sensed(self) -> Ints:
+        """The observations that can occur, in order. Searches spend nothing on the others."""
+        occurs = np.zeros(len(self.observations), bool)
+        if self.chance is not None:
+            occurs[self.chance.observation] = occurs[self.observation[self.starts]] = True
+        else:
+            # On a grid, walls are positions that nothing leads to.
+            entered = np.zeros(self.positions, bool)
+            entered[self.starts] = True
+            own = np.arange(self.positions, dtype=np.int32)
+            for targets in self.next.T:
+                entered[targets[targets != own]] = True
+            occurs[self.observation[entered]] = True
+            occurs[self.observation_with[entered & (self.sees != NO_ITEM)]] = True
+        return np.flatnonzero(occurs).astype(np.int32)
+
+    @cached_property
     def best_step_reward(self) -> float:
         """The largest reward of one step: SOS's optimistic value."""
         rewards = self.reward if self.chance is None else self.chance.reward
@@ -203,6 +220,10 @@ class BlackBox(_Pictured, ABC):
     @abstractmethod
     def episode(self, index: int = 0) -> Episode:
         """The episode that `index` seeds. Beginning one may abandon the one before."""
+
+    @property
+    def sensed(self) -> Ints:
+        return np.arange(len(self.observations), dtype=np.int32)
 
     def with_steps(self, steps: int) -> "BlackBox":
         changed = copy.copy(self)

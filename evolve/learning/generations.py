@@ -14,7 +14,6 @@ from mooreforge.evolve.macros import Library
 from mooreforge.evolve.run import Run
 from mooreforge.evolve.seeding import generator
 from mooreforge.evolve.settings import Evolution
-from mooreforge.evolve.tables import pack
 from mooreforge.worlds.world import AnyWorld, World
 
 MAX_TABLE_ENTRIES = 2**26  # of one individual
@@ -51,8 +50,8 @@ def generations(
 ) -> Iterator[tuple[Brood, Lives]]:
     """Yield each generation's newborn and their lives. Record holders are offered to the run."""
     world, freezer = run.world, Freezer(run.world, library)
-    tables, rule = pack(world), learning_rule(world, evolution)
-    macros = freezer.library.tables(freezer.sensed)
+    tables, rule = run.tables, learning_rule(world, evolution)
+    macros = freezer.library.tables(world.sensed)
     _check_size(evolution, tables.observations)
     population = Population(
         evolution, alleles(freezer.library, evolution.without), generator(run.settings.seed, 0)

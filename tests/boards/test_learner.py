@@ -16,7 +16,7 @@ from mooreforge.boards.learner import Plan, plans
 from mooreforge.boards.learner_host import LearningBoard
 from mooreforge.errors import InputError, ToolError
 from mooreforge.evolve.learning.lives import learned_values, live_brood
-from mooreforge.evolve.tables import pack
+from mooreforge.evolve.packing import pack
 from mooreforge.sim.learner import random_brood
 from mooreforge.sim.learner_board import SimulatedBoard
 from mooreforge.sim.learner_task import Task, rule_for

@@ -17,13 +17,13 @@ from mooreforge.evolve.learning.genetic import Population
 from mooreforge.evolve.learning.lives import Lives, live_brood
 from mooreforge.evolve.learning.sos import Rule
 from mooreforge.evolve.macros import PAPER_MACROS, Library
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places import gpu, gpu_kernels
 from mooreforge.evolve.places.nests import leaves
 from mooreforge.evolve.polish.chains import Chain, run_chain
 from mooreforge.evolve.polish.elites import Table, elites_of
 from mooreforge.evolve.polish.replay import NEVER, Terms
 from mooreforge.evolve.settings import Evolution
-from mooreforge.evolve.tables import pack
 from mooreforge.worlds import WorldOptions, load_world
 
 PUMP = Path(__file__).parents[2] / "examples" / "pump.pomdp"
@@ -44,7 +44,7 @@ def lives_cases():
         evolution = Evolution(islands=(3, 6), population=3, alpha=None, gamma=None)
         alleles = np.arange(len(library.actions), dtype=np.int32)
         brood = Population(evolution, alleles, np.random.default_rng(1)).brood
-        yield pack(world), library.tables(Freezer(world).sensed), rule, brood
+        yield pack(world), library.tables(world.sensed), rule, brood
 
 
 def polish_cases():

@@ -3,10 +3,10 @@ import pytest
 
 from mooreforge.evolve.freezing import Freezer
 from mooreforge.evolve.guide import guide_for
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.polish.chains import Chain, run_chain
 from mooreforge.evolve.polish.elites import Table, elites_of
 from mooreforge.evolve.polish.replay import NEVER, Terms
-from mooreforge.evolve.tables import pack
 from mooreforge.worlds import load_world, replay
 from tests.evolve.tiny_worlds import tiny_maze, tiny_trail
 

@@ -5,7 +5,6 @@ import pytest
 from numba import njit
 
 from mooreforge import InputError, api
-from mooreforge.evolve.tables import sensed
 from mooreforge.worlds import joined, replay
 from mooreforge.worlds.world import GOAL
 from tests.evolve.tiny_worlds import tiny_maze, tiny_trail
@@ -42,7 +41,7 @@ def fewest_steps(
 
 
 def brute_force(world, most):
-    codes = sensed(world)
+    codes = world.sensed
     seen, seen_with = (
         np.searchsorted(codes, t) for t in (world.observation, world.observation_with)
     )

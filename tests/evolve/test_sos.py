@@ -5,8 +5,8 @@ from mooreforge import Machine
 from mooreforge.evolve.learning.lives import Brood, OnWorkers, learned_values, live_brood
 from mooreforge.evolve.learning.sos import Rule
 from mooreforge.evolve.macros import Library
+from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Workers
-from mooreforge.evolve.tables import pack, sensed
 from mooreforge.worlds import load_world, replay
 from tests.evolve import oracle
 from tests.evolve.tiny_worlds import tiny_maze, tiny_trail
@@ -27,7 +27,7 @@ def assert_same_as_oracle(world, one, rule, calls=None, **sequences):
     table, figures = oracle.live(
         world, one.genes[0], one.alpha[0], one.gamma[0], one.seed[0], rule, **sequences
     )
-    table = table[:, sensed(world)]
+    table = table[:, world.sensed]
     assert np.array_equal(learned_values(pack(world), calls, rule, one), table)
     lives = live_brood(pack(world), calls, rule, one)
     assert tuple(lives.figures[0, 0]) == figures
@@ -54,7 +54,7 @@ def test_long_lives_that_settle_are_cut_short_without_a_trace(seed):
 
 def test_macroactions_learn_as_their_sequences_do():
     world = load_world("santafe")
-    macros = Library(world, ["probe", "sweep"]).tables(sensed(world))
+    macros = Library(world, ["probe", "sweep"]).tables(world.sensed)
     paper = [3, 3, 1, 1, 1, 2, 3, 3], [3, 1, 1, 1, 1, 3, 1, 1, 1, 2, 3, 3]
     for seed in range(4):
         one = brood(seed, 9, alleles=6)

@@ -10,7 +10,7 @@ import pytest
 from mooreforge import api
 from mooreforge.errors import CheckFailed
 from mooreforge.evolve.learning.lives import learned_values
-from mooreforge.evolve.tables import pack
+from mooreforge.evolve.packing import pack
 from mooreforge.sim import learner as bench
 from mooreforge.sim.learner import Life, check_learner, random_brood
 from mooreforge.sim.learner_task import Task, rule_for
