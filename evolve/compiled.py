@@ -16,6 +16,8 @@ from mooreforge import arithmetic
 from mooreforge.evolve.settings import MAX_LEARNED_STATES
 
 portable = register_jitable
+# For one that is too large for LLVM to inline by choice, and too hot to be called.
+inlined = register_jitable(forceinline=True)
 
 # Without Numba's runtime there is no reference counting, which threads would fight over.
 kernel = njit(cache=True, nogil=True, _nrt=False, forceinline=True, error_model="numpy")  # type: ignore[call-overload]

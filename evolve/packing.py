@@ -89,7 +89,10 @@ def _find_kinds(
     for position in range(len(kind)):
         digest = 0
         for action in range(actions):
-            target, gain = following[position * actions + action], gains[position * actions + action]
+            target, gain = (
+                following[position * actions + action],
+                gains[position * actions + action],
+            )
             move = (target - position) << STRIDE_SHIFT | arrivals[target]
             move |= EVENTFUL if gain != 0 or arrivals[target] else 0
             moves[used + action], reward[used + action] = move, gain

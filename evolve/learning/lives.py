@@ -8,8 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mooreforge.evolve.compiled import kernel, portable
-from mooreforge.evolve.learning.sos import Rule, Scratch, live
-from mooreforge.evolve.learning.value_table import ValueTable, leaves_for, read
+from mooreforge.evolve.learning.blocks import BLOCK
+from mooreforge.evolve.learning.sos import (
+    NOTES,
+    OVER,
+    UNBORN,
+    Life,
+    Rule,
+    Scratch,
+    at_rest,
+    in_trial,
+    life_of,
+    next_trial,
+    step,
+)
+from mooreforge.evolve.learning.value_table import read, shape_for, table_for
 from mooreforge.evolve.macro_calls import MacroTables
 from mooreforge.evolve.places.workers import Workers
 from mooreforge.evolve.tables import Box, Packed
@@ -53,35 +66,30 @@ class OnWorkers:
         if isinstance(world, Box):  # one environment, and Python holds the GIL anyway
             return (live_brood(world, macros, rule, brood.rows([i])) for i in range(count))
         updates = max(rule.trials, world.episodes) * int(world.limits.max())
-        step = max(1, min(PIECE_UPDATES // updates, count // 32))
-        pieces = (brood.rows(slice(first, first + step)) for first in range(0, count, step))
+        each = max(1, min(PIECE_UPDATES // updates, count // 32))
+        pieces = (brood.rows(slice(first, first + each)) for first in range(0, count, each))
         return self.workers.map(live_brood, pieces, world, macros, rule)
 
 
 def live_brood(world: Packed, macros: MacroTables | None, rule: Rule, brood: Brood) -> Lives:
-    """The lives of these individuals, one after another on this thread."""
+    """The lives of these individuals, on this thread."""
     return _live_brood(world, macros, rule, brood)[0]
 
 
-def learned_values(world: Packed, macros: MacroTables | None, rule: Rule, brood: Brood) -> Floats:
-    """The last individual's table at the end of its life: [state, sensed observation, next]."""
-    table, states = _live_brood(world, macros, rule, brood)[1].table, int(brood.size[-1])
-    rows = range(states * world.observations)
-    values = [[read(table, row, column) for column in range(states)] for row in rows]
+def learned_values(world: Packed, macros: MacroTables | None, rule: Rule, one: Brood) -> Floats:
+    """An individual's table at the end of its life: [state, sensed observation, next]."""
+    table, states = _live_brood(world, macros, rule, one)[1].table, one.size.item()
+    shape, rows = shape_for(states), range(states * world.observations)
+    values = [[read(table, shape, row, column) for column in range(states)] for row in rows]
     return np.reshape(values, (states, world.observations, states))
 
 
 def scratch_for(world: Packed, states: int) -> Scratch:
-    rows, width = states * world.observations, leaves_for(states)
+    table = table_for(states, states * world.observations)
     return Scratch(
-        ValueTable(
-            width,
-            np.empty(rows * 2 * width),
-            np.empty(rows),
-            np.empty(rows),
-            np.empty(rows, np.int32),
-        ),
-        snapshot=np.empty(rows * states),
+        table,
+        snapshot=np.empty_like(table.trees),
+        notes=np.empty(NOTES),
         taken=np.empty(world.items, np.int64),
         entered=np.empty(states, np.int64),
     )
@@ -95,31 +103,66 @@ def unlived(world: Packed, brood: Brood) -> Lives:
 def _live_brood(
     world: Packed, macros: MacroTables | None, rule: Rule, brood: Brood
 ) -> tuple[Lives, Scratch]:
-    scratch, lives = scratch_for(world, int(brood.size.max())), unlived(world, brood)
-    run = _live_each.py_func if isinstance(world, Box) else _live_each
-    run(world, macros, rule._replace(optimism=float(rule.optimism)), brood, scratch, lives)
+    """Also returns the first individual's memory."""
+    rule, lives = rule._replace(optimism=float(rule.optimism)), unlived(world, brood)
+    states = int(brood.size.max())
+    scratch = scratch_for(world, states)
+    if isinstance(world, Box):
+        for index in range(len(brood.size)):
+            live_one(world, macros, rule, brood, index, scratch, lives)
+    else:
+        # A larger table keeps the core busy alone, and two of them would crowd its cache.
+        paired = states <= BLOCK
+        spare = scratch_for(world, states) if paired else scratch
+        _live_all(world, macros, rule, brood, scratch, spare, lives, paired)
     return lives, scratch
 
 
 @portable
-def live_one(
-    world: Any,
-    macros: MacroTables | None,
-    rule: Rule,
-    brood: Brood,
-    index: int,
-    scratch: Scratch,
-    lives: Lives,
-) -> None:
-    live(
-        world, macros, rule, brood.genes[index, : brood.size[index]], brood.alpha[index],
-        brood.gamma[index], brood.seed[index], scratch, lives.figures[index], lives.policy[index],
+def _life(world: Any, rule: Rule, brood: Brood, index: int, scratch: Scratch, lives: Lives) -> Life:
+    return life_of(
+        world, rule, brood.genes[index, : brood.size[index]], brood.alpha[index],
+        brood.gamma[index], scratch, lives.figures[index], lives.policy[index],
     )  # fmt: skip
 
 
+@portable
+def live_one(
+    world: Any, macros: MacroTables | None, rule: Rule, brood: Brood, index: int,
+    scratch: Scratch, lives: Lives,
+) -> None:  # fmt: skip
+    life, walk = (
+        _life(world, rule, brood, index, scratch, lives),
+        at_rest(UNBORN, brood.seed[index]),
+    )
+    while walk.trial != OVER:
+        walk = next_trial(world, rule, life, walk)
+        while in_trial(walk):
+            walk = step(world, macros, rule, life, walk)
+
+
 @kernel
-def _live_each(
-    world: Any, macros: MacroTables | None, rule: Rule, brood: Brood, scratch: Scratch, lives: Lives
-) -> None:
-    for index in range(len(brood.size)):
-        live_one(world, macros, rule, brood, index, scratch, lives)
+def _live_all(
+    world: Any, macros: MacroTables | None, rule: Rule, brood: Brood,
+    scratch: Scratch, spare: Scratch, lives: Lives, paired: bool,
+) -> None:  # fmt: skip
+    """Paired lives go in lockstep, so that the core works on one while the other waits."""
+    life, other_life = (
+        _life(world, rule, brood, 0, scratch, lives),
+        _life(world, rule, brood, 0, spare, lives),
+    )
+    walk = other = at_rest(OVER, 0)
+    born, count = 0, len(brood.size)
+    while born < count or walk.trial != OVER or other.trial != OVER:
+        if walk.trial == OVER and born < count and (paired or other.trial == OVER):
+            life = _life(world, rule, brood, born, life.scratch, lives)
+            walk = at_rest(UNBORN, brood.seed[born])
+            born += 1
+        if walk.trial != OVER and not in_trial(walk):
+            walk = next_trial(world, rule, life, walk)
+        alone = other.trial == OVER and (born == count or not paired)
+        while in_trial(walk) and (alone or in_trial(other)):
+            walk = step(world, macros, rule, life, walk)
+            if not alone:
+                other = step(world, macros, rule, other_life, other)
+        life, walk, other_life, other = other_life, other, life, walk

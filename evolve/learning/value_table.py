@@ -1,9 +1,10 @@
-"""SOS's table T(s, o, s'), arranged so that a step seldom looks at more than one entry.
+"""SOS's table T(s, o, s'), arranged so that choosing reads one number and writing never searches.
 
-Each row caches its best entry (`best`, `top`) and the value of the runner-up (`rival`). While the
-best stays above its rival, an update writes `top` alone. Otherwise the row's tournament tree finds
-the new best in log(states) steps. A row's tree is a heap: node i has children 2i and 2i + 1, and
-the entries are the leaves, from node `width` on.
+A row is a tournament tree of blocks: node i holds the greatest of block i + 1, and the entries are
+the leaves. Up to 16 states, the tree is one block. A block's *winner* is twice the first column
+below it that has its greatest value, plus 1 if another column has it too.
+
+Rows share one fresh tree until they are first written, so memory follows what a life visits.
 """
 
 from typing import NamedTuple
@@ -13,84 +14,128 @@ from numpy.typing import NDArray
 
 from mooreforge.arithmetic import below, next_random
 from mooreforge.evolve.compiled import at, portable, wide
+from mooreforge.evolve.learning.blocks import BLOCK, BLOCK_BITS, best_with, count_equal
+from mooreforge.worlds.world import Floats, Ints
+
+_CACHE_LINE = 64
 
 
 class ValueTable(NamedTuple):
-    width: int  # leaves in a row: a power of two, at least 2
-    tree: NDArray[np.float64]  # [row * 2 * width + node]
-    top: NDArray[np.float64]
-    rival: NDArray[np.float64]
-    best: NDArray[np.int32]  # the lowest index among the best
+    """Fixed-point values are whole numbers held in the same floats."""
+
+    trees: Floats  # the fresh tree, then those of the written rows
+    winners: Ints  # [block of `trees`] for all but a tree's first
+    filled: NDArray[np.int64]  # one number: where the last tree ends
+    root: Ints  # [row] where its tree begins
+    top: Floats  # [row] its greatest value
+    winner: Ints  # [row]
 
 
-def leaves_for(states: int) -> int:
-    return max(2, 1 << (states - 1).bit_length())
+class Shape(NamedTuple):
+    """Of one row's tree."""
+
+    states: int
+    first_leaf: int
+    nodes: int
 
 
 @portable
-def fill(table: ValueTable, states: int, rows: int, value: float) -> None:
-    width = table.width
+def shape_for(states: int) -> Shape:
+    first_leaf, room = 0, BLOCK
+    while room < states:
+        first_leaf, room = first_leaf + room, room * BLOCK
+    return Shape(states, first_leaf, first_leaf + (states + BLOCK - 1) // BLOCK * BLOCK)
+
+
+def table_for(states: int, rows: int) -> ValueTable:
+    """Room for any life of at most this size, with each block at the start of a cache line."""
+    floats = (rows + 1) * shape_for(states).nodes
+    memory = np.empty(floats + _CACHE_LINE)
+    trees = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:floats]
+    winners, root, winner = (np.empty(count, np.int32) for count in (floats // BLOCK, rows, rows))
+    return ValueTable(trees, winners, np.empty(1, np.int64), root, np.empty(rows), winner)
+
+
+@portable
+def fill(table: ValueTable, shape: Shape, rows: int, value: float) -> None:
+    for node in range(shape.nodes):
+        leftmost = node
+        while leftmost < shape.first_leaf:
+            leftmost = BLOCK * (leftmost + 1)
+        column = leftmost - shape.first_leaf
+        table.trees[node] = value if column < shape.states else -np.inf
+        if node % BLOCK == 0:
+            table.winners[node // BLOCK] = 2 * column + (column + 1 < shape.states)
+    table.filled[0] = shape.nodes
     for row in range(rows):
-        root = 2 * width * row
-        for leaf in range(width):
-            table.tree[at(root + width + leaf)] = value if leaf < states else -np.inf
-        for node in range(width - 1, 0, -1):
-            table.tree[at(root + node)] = table.tree[at(root + 2 * node)]
-        table.top[row] = value
-        table.rival[row] = value if states > 1 else -np.inf
-        table.best[row] = 0
+        table.root[row], table.top[row], table.winner[row] = 0, value, table.winners[0]
 
 
 @portable
-def read(table: ValueTable, row: int, column: int) -> float:
-    if column == table.best[at(row)]:
-        return table.top[at(row)]
-    return table.tree[at((2 * row + 1) * table.width + column)]
+def read(table: ValueTable, shape: Shape, row: int, column: int) -> float:
+    return table.trees[at(table.root[at(row)] + shape.first_leaf + column)]
 
 
 @portable
-def write(table: ValueTable, row: int, column: int, value: float) -> None:
-    best = table.best[at(row)]
-    if column == best and value > table.rival[at(row)]:
-        table.top[at(row)] = value
-        return
-    if column != best:
-        _climb(table, row, best, table.top[at(row)])
-    top = _climb(table, row, column, value)
-    root, node, rival = 2 * table.width * row, 1, -np.inf
-    while node < table.width:
-        node *= 2
-        node += table.tree[at(root + node)] < top
-        rival = max(rival, table.tree[at(root + (node ^ 1))])
-    table.top[at(row)] = top
-    table.rival[at(row)] = rival
-    table.best[at(row)] = node - table.width
+def write(table: ValueTable, shape: Shape, row: int, column: int, value: float) -> None:
+    root = wide(table.root[at(row)])
+    if not root:
+        root = _own_tree(table, shape, row)
+    node = shape.first_leaf + column
+    top, place, count = _set(table.trees, root, node, value)
+    winner = 2 * ((column & -BLOCK) + place) + (count > 1)
+    while node >= BLOCK:
+        table.winners[at((root + node) >> BLOCK_BITS)] = winner
+        node = (node >> BLOCK_BITS) - 1
+        top, place, count = _set(table.trees, root, node, top)
+        winning_block = (root >> BLOCK_BITS) + (node & -BLOCK) + place + 1
+        winner = table.winners[at(winning_block)] | (count > 1)
+    table.top[at(row)], table.winner[at(row)] = top, winner
 
 
 @portable
-def _climb(table: ValueTable, row: int, column: int, value: float) -> float:
-    root, node = 2 * table.width * row, table.width + column
-    while node > 1:
-        table.tree[at(root + node)] = value
-        value = max(value, table.tree[at(root + (node ^ 1))])
-        node >>= 1
-    return value
+def _set(trees: Floats, root: int, node: int, value: float) -> tuple[float, int, int]:
+    # Storing first would stall the load of the whole block.
+    best = best_with(trees, root + (node & -BLOCK), node & BLOCK - 1, value)
+    trees[at(root + node)] = value
+    return best
+
+
+@portable
+def _own_tree(table: ValueTable, shape: Shape, row: int) -> int:
+    root = table.filled[0]
+    table.root[at(row)], table.filled[0] = root, root + shape.nodes
+    for node in range(shape.nodes):
+        table.trees[at(root + node)] = table.trees[at(node)]
+    for block in range(shape.nodes >> BLOCK_BITS):
+        table.winners[at((root >> BLOCK_BITS) + block)] = table.winners[at(block)]
+    return root
+
+
+@portable
+def first_best(table: ValueTable, row: int) -> int:
+    return wide(table.winner[at(row)]) >> 1
 
 
 @portable
 def choose(
-    table: ValueTable, row: int, states: int, random_ties: bool, random: int
+    table: ValueTable, shape: Shape, row: int, random_ties: bool, random: int
 ) -> tuple[int, int, int]:
     """The best next state, how many it was drawn from, and the random state after."""
-    column, top = wide(table.best[at(row)]), table.top[at(row)]
-    ties = 1
-    if random_ties and top == table.rival[at(row)]:
-        leaves = (2 * row + 1) * table.width
-        for other in range(column + 1, states):
-            ties += table.tree[at(leaves + other)] == top
-        random = next_random(random)
-        skip = below(random, ties)
-        while skip:
-            column += 1
-            skip -= table.tree[at(leaves + column)] == top
+    if not (random_ties and table.winner[at(row)] & 1):
+        return first_best(table, row), 1, random
+    trees, leaves, top = table.trees, table.root[at(row)] + shape.first_leaf, table.top[at(row)]
+    ties = 0
+    for start in range(0, shape.states, BLOCK):
+        ties += count_equal(trees, leaves + start, top)
+    random = next_random(random)
+    # Count up to the one drawn, by blocks and then by entries, with no exit to guess wrong.
+    drawn, seen, passed, start = below(random, ties), 0, 0, 0
+    for block in range(0, shape.states - BLOCK, BLOCK):
+        seen += count_equal(trees, leaves + block, top)
+        start, passed = (block + BLOCK, seen) if seen <= drawn else (start, passed)
+    column = start
+    for place in range(BLOCK):
+        passed += trees[at(leaves + start + place)] == top
+        column += passed <= drawn
     return column, ties, random

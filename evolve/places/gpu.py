@@ -43,9 +43,13 @@ class Gpu(Workers):
         one = one._replace(taken=one.taken.astype(np.int32), entered=one.entered.astype(np.int32))
         each = _size((one, brood.rows([0]), unlived(world, brood.rows([0]))))
         lanes = min(len(brood.size), self._lanes(each, self._room))
-        scratch = _each_array(
-            lambda a: cuda.device_array((lanes, *a.shape), a.dtype, order="F"), one
-        )
+
+        def for_all_lanes(array: np.ndarray) -> Any:
+            # Lanes are seldom in the same row, so each keeps a block in one cache line of its own.
+            order = "C" if array is one.table.trees else "F"
+            return cuda.device_array((lanes, *array.shape), array.dtype, order=order)
+
+        scratch = _each_array(for_all_lanes, one)
         common = self._kept(world), rule._replace(optimism=float(rule.optimism)), scratch
         for first in range(0, len(brood.size), lanes):
             piece = brood.rows(slice(first, first + lanes))

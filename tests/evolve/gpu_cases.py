@@ -11,7 +11,6 @@ from unittest.mock import patch
 import numpy as np
 from numba import njit
 
-from mooreforge.evolve.freezing import Freezer
 from mooreforge.evolve.guide import guide_for
 from mooreforge.evolve.learning.genetic import Population
 from mooreforge.evolve.learning.lives import Lives, live_brood

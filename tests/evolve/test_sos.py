@@ -52,6 +52,27 @@ def test_long_lives_that_settle_are_cut_short_without_a_trace(seed):
     assert_same_as_oracle(world, brood(seed, 1 + seed % 6), rule)
 
 
+@pytest.mark.parametrize("states", [16, 17, 256, 257, 600])
+def test_trees_of_every_height_equal_the_papers_rows(states):
+    world = tiny_trail(states, steps=40)
+    for plus_plus in False, True:
+        assert_same_as_oracle(world, brood(states, states), Rule(6, 1.0, plus_plus, plus_plus))
+
+
+@pytest.mark.parametrize("most", [16, 40])
+@pytest.mark.parametrize("seed", range(6))
+def test_lives_of_unequal_length_in_lockstep_equal_the_papers(seed, most):
+    world, many = (tiny_trail if seed % 2 else tiny_maze)(seed), brood(seed, most, count=2 + seed)
+    many.size[1:] = np.random.default_rng(seed).integers(1, most, len(many.size) - 1)
+    rule = Rule(60, world.best_step_reward, seed % 4 < 2, seed % 3 == 0)
+    lives = live_brood(pack(world), None, rule, many)
+    for (genes, size, *rest), figures, policy in zip(zip(*many, strict=True), *lives, strict=True):
+        table, expected = oracle.live(world, genes[:size], *rest, rule)
+        best = table[:, world.sensed].argmax(axis=2).ravel()
+        assert tuple(figures[0]) == expected
+        assert np.array_equal(policy[: len(best)], best)
+
+
 def test_macroactions_learn_as_their_sequences_do():
     world = load_world("santafe")
     macros = Library(world, ["probe", "sweep"]).tables(world.sensed)
