@@ -26,6 +26,7 @@ STAGES = "proof", "learners", "polish"
 PROOF_WORK = 2e7
 LEARNER_WORK = 2e7
 
+_FEW_MACHINES = 1e7  # up to here, trying each is quicker than the polish's patience
 _LEARNER_TRIALS = 100
 _LONG_HUNGER = 5_000  # lets a few chains find machines that sweep the grid for their food
 _CHAINS_IN_A_ROUND = 12
@@ -57,14 +58,31 @@ class _Auto:
             actions=useful if len(useful) else allowed, macros=library.tables(world.sensed)
         )
         self.schedule = Schedule(world, guide, run)
+        self.prover: Prover | None = None
         self.random, self.effort = generator(run.settings.seed, 1), run.settings.effort
 
     def proof(self) -> None:
         """Small sizes are quicker to rule out than to search."""
-        if not self.guide.has_goal:
+        if self.guide.has_goal:
+            self.prover = Prover(self.run, self.tables, self.guide)
+            self._prove(self.prover, self.schedule.most_states, PROOF_WORK * self.effort)
+
+    def _finish_proof(self) -> None:
+        """In a long world the short proof leaves tiny sizes open. Once there is an answer to show,
+        or no other size is allowed, they are settled before the polish waits on them."""
+        prover, schedule, best = self.prover, self.schedule, self.schedule.best
+        if prover is None or best is None:
             return
-        prover, schedule, run = Prover(self.run, self.tables, self.guide), self.schedule, self.run
-        prover.search(schedule.most_states, PROOF_WORK * self.effort)
+        most = best.size if best.solved else schedule.most_states
+        few = min(most, prover.largest_size(_FEW_MACHINES))
+        if best.solved or few == most:
+            self.prover = None
+            if prover.states <= few and not prover.proven:
+                self._prove(prover, few, prover.work + schedule.patience(few))
+
+    def _prove(self, prover: Prover, most_states: int, budget: float) -> None:
+        schedule, run = self.schedule, self.run
+        prover.search(most_states, budget)
         schedule.fewest_states = prover.states
         if prover.proven and run.best and run.best.score.reward >= schedule.most_reward:
             schedule.settled = prover.states
@@ -101,6 +119,7 @@ class _Auto:
             finally:
                 offered = self._offer_leaders(offered)
             work = min(2 * work, self._chain_work())
+            self._finish_proof()
 
     def _offer_leaders(self, offered: list[Elite]) -> list[Elite]:
         leaders = self.schedule.elites.leaders()

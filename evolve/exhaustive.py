@@ -18,6 +18,9 @@ from mooreforge.worlds.world import GOAL, RUNNING, Ints
 OPEN = -1
 PARTS = 16  # the tree is dealt into this many, whatever the number of workers
 _DEAL_DEPTH = 5
+# Brent's search for a cycle, begun anew at each consumable. A lost ant is soon on its cycle, but a
+# lap may be long, so the waits between marks grow much faster than the usual doubling.
+_FIRST_WAIT, _WAIT_GROWTH = 5, 32
 # A frame: the run when it needed an open entry, and the option being tried there.
 (
     _OPTION,
@@ -142,7 +145,7 @@ def _follow(
     while True:
         visit, first_step, end = part.counters[_VISIT], steps, RUNNING
         limit = min(world.limits[episode], bound - total - floors[episode + 1])
-        loop_position, loop_entry, loop_span, loop_mark = -1, -1, 2, steps + 2
+        loop_position, loop_entry, wait, loop_mark = -1, -1, _FIRST_WAIT, steps + _FIRST_WAIT
         state = genes[at(entry)]
         while state != OPEN and steps + max(to_go(guide, position, left), 1) <= limit:
             left_before = left
@@ -154,12 +157,12 @@ def _follow(
             if left != left_before:
                 part.log[logged] = world.takes[at(position)]
                 logged += 1
-                loop_position = -1
+                loop_position, wait, loop_mark = -1, _FIRST_WAIT, steps + _FIRST_WAIT
             if end != RUNNING or (position == loop_position and entry == loop_entry):
                 break
-            if steps == loop_mark:  # Brent's search for a cycle
-                loop_position, loop_entry, loop_span = position, entry, 2 * loop_span
-                loop_mark = steps + loop_span
+            if steps == loop_mark:
+                loop_position, loop_entry, wait = position, entry, _WAIT_GROWTH * wait
+                loop_mark = steps + wait
             state = genes[at(entry)]
         part.counters[WORK] += steps - first_step + 8
         if state == OPEN and steps + max(to_go(guide, position, left), 1) <= limit:

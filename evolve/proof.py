@@ -1,5 +1,7 @@
 """The fewest states that solve a world, and the fewest steps at that size."""
 
+import math
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +10,7 @@ from mooreforge.evolve.exhaustive import BEST_STEPS, DEPTH, PARTS, WORK, explore
 from mooreforge.evolve.freezing import Freezer
 from mooreforge.evolve.guide import Guide
 from mooreforge.evolve.run import Run
+from mooreforge.evolve.settings import MAX_LEARNED_STATES
 from mooreforge.evolve.tables import Tables
 from mooreforge.machine import Machine
 
@@ -33,6 +36,18 @@ class Prover:
                 self.proven = True
                 return
             self.states += 1
+
+    def largest_size(self, machines: float) -> int:
+        """The most states at which there are no more machines than this, renumberings apart."""
+
+        def logarithm_of_count(states: int) -> float:
+            choices = math.log(len(self.guide.actions)) + self.tables.observations * math.log(
+                states
+            )
+            return states * choices - math.lgamma(states)
+
+        sizes = range(1, MAX_LEARNED_STATES + 1)
+        return bisect(sizes, math.log(machines), key=logarithm_of_count)
 
     def _exhaust(self, budget: float) -> bool:
         """Try every machine of the present size; False if the budget ran out first."""
