@@ -62,7 +62,7 @@ class Learned:
         if self.top_level_states is not None:
             lines.append(f"{self.top_level_states} top-level states before flattening")
         if len(self.front) > 1:
-            points = ", ".join(f"{found.size}/{found.score.steps:g}" for found in self.front)
+            points = ", ".join(f"{found.size}/{found.score.steps:.10g}" for found in self.front)
             lines.append(f"states/steps of the solutions found: {points}")
         if self.unseen:
             lines.append(

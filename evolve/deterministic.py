@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mooreforge.errors import InputError
 from mooreforge.evolve.freezing import Freezer
 from mooreforge.evolve.guide import guide_for
 from mooreforge.evolve.learning.generations import alleles, evolve
@@ -12,7 +13,7 @@ from mooreforge.evolve.macros import Library
 from mooreforge.evolve.polish.chains import Chain, run_chain
 from mooreforge.evolve.polish.elites import Elite, Table, elites_of
 from mooreforge.evolve.polish.replay import NEVER, Terms
-from mooreforge.evolve.polish.schedule import Schedule
+from mooreforge.evolve.polish.schedule import MOST_PATIENCE, TOTAL_WORK, Schedule
 from mooreforge.evolve.proof import Prover
 from mooreforge.evolve.run import Run
 from mooreforge.evolve.seeding import generator, stream_seeds
@@ -26,6 +27,7 @@ STAGES = "proof", "learners", "polish"
 PROOF_WORK = 2e7
 LEARNER_WORK = 2e7
 
+_PROOF_RUNS = 20  # the short proof may always play this many of the shortest solutions
 _FEW_MACHINES = 1e7  # up to here, trying each is quicker than the polish's patience
 _LEARNER_TRIALS = 100
 _LONG_HUNGER = 5_000  # lets a few chains find machines that sweep the grid for their food
@@ -36,6 +38,12 @@ _SHORTEST_CHAIN, _USUAL_CHAIN, _LONGEST_CHAIN = 2e5, 2e7, 1e8
 def search(world: World, run: Run, stages: Sequence[str] = STAGES) -> None:
     """`stages` is there so that the benchmarks can measure what each one adds."""
     auto = _Auto(world, run, Library(world), run.evolution.get("without", ()))
+    if auto.schedule.fewest_steps > max(auto.schedule.budget, TOTAL_WORK):
+        raise InputError(
+            f"{world.name}: the shortest ways from its {len(world.starts):,} starts add up to "
+            f"{auto.schedule.fewest_steps:,} steps, more than the whole search may take; "
+            "use fewer starts (in a maze, mark one with S) or more effort"
+        )
     for stage in stages:
         getattr(auto, stage)()
 
@@ -63,9 +71,11 @@ class _Auto:
 
     def proof(self) -> None:
         """Small sizes are quicker to rule out than to search."""
-        if self.guide.has_goal:
-            self.prover = Prover(self.run, self.tables, self.guide)
-            self._prove(self.prover, self.schedule.most_states, PROOF_WORK * self.effort)
+        if not self.guide.has_goal:
+            return
+        schedule, self.prover = self.schedule, Prover(self.run, self.tables, self.guide)
+        work = min(max(PROOF_WORK, _PROOF_RUNS * schedule.fewest_steps), MOST_PATIENCE)
+        self._prove(self.prover, schedule.most_states, work * self.effort)
 
     def _finish_proof(self) -> None:
         """In a long world the short proof leaves tiny sizes open. Once there is an answer to show,
@@ -111,7 +121,7 @@ class _Auto:
             results = run.map(run_chain, chains, self.tables, self.guide)
             try:
                 for chain, records in zip(chains, results, strict=True):
-                    schedule.charge(chain.terms.states, max(chain.work, 1))
+                    schedule.charge(chain.terms.states, int(records.work[0]))
                     run.tried += int(records.candidates[0])
                     for elite in elites_of(records, self.tables.observations):
                         schedule.meet(elite)

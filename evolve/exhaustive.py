@@ -48,8 +48,7 @@ class Part(NamedTuple):
     frames: NDArray[np.int64]
     genes: Ints  # transitions, then actions; state 0 starts
     best: Ints
-    log: Ints
-    taken: NDArray[np.int64]
+    log: Ints  # consumables, as they were taken
 
 
 def new_part(world: Tables, states: int, number: int) -> Part:
@@ -59,23 +58,21 @@ def new_part(world: Tables, states: int, number: int) -> Part:
     frames[0, [_OPTION, _ENTRY, _POSITION, _LEFT, _USED]] = -1, observation, position, left, 1
     log = np.zeros(np.where(world.needs > 0, world.needs, world.items).sum(), np.int32)
     counters = np.array([0, np.iinfo(np.int64).max, 0, 0])
-    return Part(
-        number, states, counters, frames, genes, genes.copy(), log, np.full(world.items, -1)
-    )
+    return Part(number, states, counters, frames, genes, genes.copy(), log)
 
 
 def explore(world: Tables, guide: Guide, task: tuple[Part, int, int]) -> Part:
     """Go on with a part for about `work` steps, looking for solutions of at most `bound` steps."""
     part, bound, work = task
     part = copy.deepcopy(part)
-    floors = np.zeros(world.episodes + 1, np.int64)
-    _explore(world, guide, part, floors, bound, work)
+    floors, taken = np.zeros(world.episodes + 1, np.int64), np.full(world.items, -1)
+    _explore(world, guide, part, floors, taken, bound, work)
     return part
 
 
 @kernel
 def _explore(
-    world: Tables, guide: Guide, part: Part, floors: NDArray, bound: int, work: int
+    world: Tables, guide: Guide, part: Part, floors: NDArray, taken: NDArray, bound: int, work: int
 ) -> None:
     for episode in range(world.episodes - 1, -1, -1):
         floors[episode] = floors[episode + 1] + to_go(
@@ -111,7 +108,7 @@ def _explore(
             continue
 
         deeper = part.frames[depth + 1]
-        total = _follow(world, guide, part, floors, bound, frame, deeper)
+        total = _follow(world, guide, part, floors, taken, bound, frame, deeper)
         if total == OPEN:
             deeper[_OPTION], deeper[_NAMED_START], deeper[_USED], deeper[_PATH] = -1, 0, used, path
             depth += 1
@@ -128,6 +125,7 @@ def _follow(
     guide: Guide,
     part: Part,
     floors: NDArray,
+    taken: NDArray,
     bound: int,
     frame: NDArray,
     deeper: NDArray,
@@ -139,9 +137,7 @@ def _follow(
     entry, episode, steps, total = frame[_ENTRY], frame[_EPISODE], frame[_STEPS], frame[_TOTAL]
     position, left, logged = frame[_POSITION], frame[_LEFT], frame[_LOGGED]
     part.counters[_VISIT] += 1
-    retake(
-        part.taken, part.log, logged - (world.needs[episode] - left), logged, part.counters[_VISIT]
-    )
+    retake(taken, part.log, logged - (world.needs[episode] - left), logged, part.counters[_VISIT])
     while True:
         visit, first_step, end = part.counters[_VISIT], steps, RUNNING
         limit = min(world.limits[episode], bound - total - floors[episode + 1])
@@ -150,7 +146,7 @@ def _follow(
         while state != OPEN and steps + max(to_go(guide, position, left), 1) <= limit:
             left_before = left
             position, observation, _, end, left, _ = advance(
-                world, position, genes[at(actions_at + state)], left, part.taken, visit, 0
+                world, position, genes[at(actions_at + state)], left, taken, visit, 0
             )
             steps += 1
             entry = state * width + observation

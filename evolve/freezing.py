@@ -7,10 +7,8 @@ import numpy as np
 
 from mooreforge.evolve.macros import Library, Macro
 from mooreforge.machine import Machine
-from mooreforge.worlds.replay import play
+from mooreforge.worlds.outcome import Transition, outcome
 from mooreforge.worlds.world import AnyWorld, Ints, World
-
-Transition = tuple[int, int]  # state, observation
 
 
 class Freezer:
@@ -45,13 +43,7 @@ def is_certain(world: AnyWorld) -> bool:
 
 def taken_transitions(machine: Machine, world: AnyWorld) -> set[Transition]:
     assert isinstance(world, World)
-    taken = set()
-    for index in range(len(world.starts)):
-        state = machine.start
-        for step in play(machine, world.episode(index)):
-            taken.add((state, step.observation))
-            state = step.state
-    return taken
+    return outcome(machine, world).transitions
 
 
 def with_untaken(machine: Machine, world: AnyWorld) -> Machine:

@@ -8,6 +8,7 @@ import msgspec
 
 from mooreforge.errors import InputError
 from mooreforge.machine import Machine
+from mooreforge.worlds.outcome import outcome
 from mooreforge.worlds.world import GOAL, AnyWorld, BlackBox, Episode, World
 
 SURE_ENOUGH = 0.99  # with chance, the probability of the goal that counts as solved
@@ -101,16 +102,12 @@ def replay(machine: Machine, world: AnyWorld, episodes: int | None = None, seed:
 
 
 def _from_every_start(machine: Machine, world: World) -> Score:
-    reward, steps, solved = 0.0, 0, 0
-    for index in range(len(world.starts)):
-        episode = world.episode(index)
-        reward += sum(step.reward for step in play(machine, episode))
-        steps += episode.steps
-        solved += episode.end == GOAL
+    total = outcome(machine, world)
+    reward, solved = total.reward, total.solved
     return Score(
         solved=solved == len(world.starts) if world.has_goal else None,
         reward=int(reward) if reward.is_integer() else reward,
-        steps=steps,
+        steps=total.steps,
         states=len(machine.states),
         step_limit=world.steps,
         episodes=len(world.starts),

@@ -35,6 +35,7 @@ class Records(NamedTuple):
     genes: Ints  # [states, gene]
     states: Ints  # [states] which are the used ones
     candidates: np.ndarray  # one number
+    work: np.ndarray  # one number: in a very long world, a single run passes the chain's own
 
 
 class Scratch(NamedTuple):
@@ -66,6 +67,7 @@ def memory_for(world: Tables, chain: Chain) -> tuple[Scratch, Records]:
         np.empty((states + 1, 3)),
         np.zeros((states + 1, length), np.int32),
         np.zeros((states + 1, states), np.int32),
+        np.zeros(1, np.int64),
         np.zeros(1, np.int64),
     )
     return scratch, records
@@ -130,7 +132,7 @@ def anneal(world: Tables, guide: Guide, chain: Chain, scratch: Scratch, records:
                 records.genes[state_count, gene] = current[gene]
             for index in range(state_count):
                 records.states[state_count, index] = scratch.states[index]
-    records.candidates[0] = candidates
+    records.candidates[0], records.work[0] = candidates, work
 
 
 @portable

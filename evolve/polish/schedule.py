@@ -33,8 +33,10 @@ class Schedule:
         self.fewest_states = 1  # proved: no solution has fewer
         self.settled = 0  # proved: no solution of this size is better
 
-        floors = [to_go(guide, *start) for start in zip(world.starts, world.needs, strict=True)]
-        self.fewest_steps = int(sum(floors))
+        floors = [
+            int(to_go(guide, *start)) for start in zip(world.starts, world.needs, strict=True)
+        ]
+        self.fewest_steps = sum(floors)
         self.most_reward = np.inf
         if guide.has_goal and not guide.earns_on_the_way:
             self.most_reward = self.episodes * guide.goal_reward + world.bonus * world.needs.sum()

@@ -4,6 +4,12 @@ from pathlib import Path
 import pytest
 
 from mooreforge import Machine, api
+from mooreforge.evolve import deterministic
+from mooreforge.evolve.polish import schedule
+from mooreforge.evolve.polish.chains import run_chain
+from mooreforge.evolve.run import Run
+from mooreforge.evolve.settings import Settings
+from mooreforge.worlds import grid_world
 
 
 def figures(result):
@@ -138,3 +144,37 @@ def test_reproduce_sets_our_result_beside_the_papers(cli):
     (experiment,) = result.json["experiments"]
     assert "5 states" in experiment["paper"]
     assert [run["matches_paper"] for run in experiment["runs"]] == [True, True]
+
+
+def test_a_long_trail_has_its_small_sizes_proved_not_polished(monkeypatch):
+    monkeypatch.setattr(deterministic, "PROOF_WORK", 1e3)
+    monkeypatch.setattr(deterministic, "_PROOF_RUNS", 0)
+    stages = []
+    result = api.learn("santafe", on_progress=lambda progress: stages.append(progress.stage))
+    assert figures(result) == (True, 5, 405)
+    last_proof = max(n for n, stage in enumerate(stages) if stage == "all machines of 4 states")
+    assert any(stage.startswith("polish") for stage in stages[:last_proof])
+    assert min(int(stage.split()[2]) for stage in stages[last_proof + 1 :]) == 5
+
+
+def test_runs_longer_than_a_chain_are_charged_in_full(monkeypatch):
+    done = []
+
+    def counted(*arguments):
+        records = run_chain(*arguments)
+        done.append(int(records.work[0]))
+        return records
+
+    monkeypatch.setattr(deterministic, "run_chain", counted)
+    corridor = grid_world("." * 1500 + "G", "corridor")
+    run = Run(corridor, Settings(effort=0.002))
+    deterministic.search(corridor, run, ["polish"])
+    assert max(done) > 1_000_000
+    assert sum(done) < 0.002 * schedule.TOTAL_WORK + 12 * max(done)
+
+
+def test_more_starts_than_the_search_could_play_once_are_refused(cli):
+    Path("corridor.txt").write_text("." * 200_000 + "G")
+    result = cli("learn", "corridor.txt")
+    assert result.status == 2
+    assert "200,000 starts add up to 20,000,100,000 steps" in result.err
