@@ -111,7 +111,7 @@ class _Auto:
     def polish(self) -> None:
         run, schedule, work = self.run, self.schedule, _SHORTEST_CHAIN
         # More effort means wider rounds, which more workers can share.
-        width = int(_CHAINS_IN_A_ROUND * max(1, self.effort / 4))
+        width = int(_CHAINS_IN_A_ROUND * max(1, self.effort) ** 0.8)
         offered: list[Elite] = []
         while sizes := schedule.open_sizes():
             run.stage = f"polish at {min(sizes)} to {max(sizes)} states"

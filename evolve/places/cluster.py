@@ -9,6 +9,7 @@ import logging
 import pickle
 import re
 import sys
+import time
 import uuid
 import zlib
 from collections import deque
@@ -31,6 +32,7 @@ CONNECT_SECONDS = 10
 _MOST_ITEMS = 10  # in a task: about a second of lives, so that one scheduler feeds many workers
 _MOST_SHARES = 256  # dividing the work any finer would keep the scheduler busier than the workers
 _TASKS_AHEAD = 8  # for each thread
+_GATHER_SECONDS = 0.5
 
 
 @contextmanager
@@ -74,18 +76,16 @@ class Cluster(Workers):
             name, ahead = self._publish(shared), _TASKS_AHEAD * self.jobs
             group, numbers = f"{function.__name__}-{uuid.uuid4().hex}", count()
             batches = (pickle.dumps((function, batch)) for batch in batched(items, self.jobs))
-            while True:
-                if len(pending) <= ahead // 2 and (more := list(islice(batches, ahead))):
+            exhausted = False
+            while pending or not exhausted:
+                if len(pending) <= ahead // 2 and not exhausted:
+                    more = list(islice(batches, ahead))
+                    exhausted = len(more) < ahead
                     # As one large group, tasks wait on the scheduler for whichever worker is free.
                     keys = [(group, next(numbers)) for _ in more]
-                    pending += self._client.map(_work, more, key=keys, shared=name)
-                elif not pending:
-                    return
+                    pending += self._client.map(_work, more, key=keys, shared=name) if more else ()
                 else:
-                    pending[0].exception()  # waits; Ctrl-C inside `gather` would log a traceback
-                    ready = [pending.popleft()]
-                    while pending and pending[0].done():
-                        ready.append(pending.popleft())
+                    ready = _finished(pending, len(pending) - (0 if exhausted else ahead // 2))
                     for results in self._client.gather(ready, direct=False):
                         yield from pickle.loads(results)
 
@@ -114,6 +114,19 @@ class Cluster(Workers):
             if isinstance(theirs, str | PackageNotFoundError) and theirs != ours:
                 found = f"Mooreforge {theirs}" if isinstance(theirs, str) else "no Mooreforge"
                 raise ToolError(f"the Dask worker {worker} has {found}; install {ours} there")
+
+
+def _finished(pending: deque[Future], wanted: int) -> list[Future]:
+    """Take at least one from the front, and wait a moment for more: fetching has a fixed cost."""
+    until = time.monotonic() + _GATHER_SECONDS
+    pending[0].exception()  # waits; Ctrl-C inside `gather` would log a traceback
+    ready = [pending.popleft()]
+    with suppress(TimeoutError):
+        while pending and (len(ready) < wanted or pending[0].done()):
+            if not pending[0].done():
+                pending[0].exception(timeout=max(until - time.monotonic(), 1e-3))
+            ready.append(pending.popleft())
+    return ready
 
 
 @contextmanager
