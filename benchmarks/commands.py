@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 from benchmarks.harness import print_table, run_parts, timed
@@ -38,7 +39,7 @@ USUAL: list[Case] = [
     ("reproduce santafe --quick", "reproduce('santafe', quick=True)"),
 ]
 _CROWD = "method='sos', population=100_000, trials=40, generations=1"
-_WIDE = "moves=8, method='sos', max_states=256, generations=1, steps=1000"
+_WIDE = "moves=8, method='sos', max_states=256, generations=1"
 LARGE: list[Case] = [
     ("learn trail.txt -o long.json", "learn('trail.txt')"),
     ("eval long.json trail.txt", "eval('long.json', 'trail.txt')"),
@@ -50,7 +51,7 @@ LARGE: list[Case] = [
         f"learn('santafe', {_CROWD})",
     ),
     (
-        "learn maze.txt --moves 8 --method sos --max-states 256 --generations 1 --steps 1000",
+        "learn maze.txt --moves 8 --method sos --max-states 256 --generations 1",
         f"learn('maze.txt', {_WIDE})",
     ),
     ("eval wide.json maze.txt --moves 8", "eval('wide.json', 'maze.txt', moves=8)"),
@@ -60,12 +61,14 @@ LARGE: list[Case] = [
         "report wide.json maze.txt --moves 8 -o wide.html",
         "report('wide.json', 'maze.txt', moves=8, output='wide.html')",
     ),
+    ("learn corridors.txt -o everywhere.json", "learn('corridors.txt')"),
+    ("eval circling.json corridors.txt", "eval('circling.json', 'corridors.txt')"),
     ("learn losaltos --method sos++ --generations 1", ""),
 ]
 
 
 def write_large_inputs(folder: Path) -> None:
-    """A 1,000 x 1,000 trail, a 60 x 60 maze, and a machine of 256 states and 256 observations."""
+    """A 1,000 x 1,000 trail, two mazes, a machine of 256 states and observations, a lost one."""
     draw = random.Random(2027)
     trail = [["."] * 1000 for _ in range(1000)]
     for row in range(0, 1000, 50):
@@ -76,15 +79,35 @@ def write_large_inputs(folder: Path) -> None:
     trail[0][0] = "S"
     maze = [draw.choices("#...", k=60) for _ in range(60)]
     maze[0][0], maze[0][1], maze[59][59], maze[59][58] = "S", ".", "G", "."
-    for name, cells in ("trail.txt", trail), ("maze.txt", maze):
-        (folder / name).write_text("\n".join(map("".join, cells)))
+    for name, cells in ("trail", trail), ("maze", maze), ("corridors", corridors(61)):
+        (folder / f"{name}.txt").write_text("\n".join(map("".join, cells)))
     states = [
         {"name": f"s{n}", "action": draw.randrange(8), "next": draw.choices(range(256), k=256)}
         for n in range(256)
     ]
-    names = {"actions": [f"a{n}" for n in range(8)], "observations": [f"o{n}" for n in range(256)]}
-    machine = {"format": "mooreforge/1", **names, "start": 0, "states": states}
-    (folder / "wide.json").write_text(json.dumps(machine))
+    (folder / "wide.json").write_text(machine_file(states, 8))
+    to_and_fro = [{"name": f"s{n}", "action": 2 * n, "next": [1 - n] * 16} for n in range(2)]
+    (folder / "circling.json").write_text(machine_file(to_and_fro, 4))
+
+
+def corridors(side: int) -> list[list[str]]:
+    """A maze with no loop and no start: each room opens to the east or the south."""
+    draw, cells = random.Random(side), [["#"] * side for _ in range(side)]
+    for row, column in product(range(0, side, 2), repeat=2):
+        cells[row][column] = "."
+        if doors := [d for d in ((row + 1, column), (row, column + 1)) if max(d) < side]:
+            down, across = draw.choice(doors)
+            cells[down][across] = "."
+    cells[0][0] = "G"
+    return cells
+
+
+def machine_file(states: list[dict[str, object]], moves: int) -> str:
+    names = {
+        "actions": [f"a{n}" for n in range(moves)],
+        "observations": [f"o{n}" for n in range(2**moves)],
+    }
+    return json.dumps({"format": "mooreforge/1", **names, "start": 0, "states": states})
 
 
 def launch(

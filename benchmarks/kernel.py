@@ -1,11 +1,13 @@
 """The SOS kernel and the polish, each against a plain Numba version of itself."""
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 
 from benchmarks.harness import print_table, run_parts, timed
 from mooreforge.evolve.guide import guide_for
-from mooreforge.evolve.learning.lives import Brood, OnWorkers
+from mooreforge.evolve.learning.lives import Brood, OnWorkers, live_all, scratch_for, unlived
 from mooreforge.evolve.learning.sos import REWARD, Rule
 from mooreforge.evolve.packing import pack
 from mooreforge.evolve.places.workers import Workers
@@ -115,6 +117,28 @@ def sos() -> None:
     )
 
 
+def lockstep() -> None:
+    """The same kernel and lives, one at a time and in pairs."""
+
+    def row(name: str, states: int, rule: Rule, count: int) -> list[object]:
+        tables, brood = pack(load_world(name)), random_brood(count, states)
+        memory = *(scratch_for(tables, states) for _ in range(2)), unlived(tables, brood)
+        live = partial(live_all, tables, None, rule, brood, *memory)
+        times = [timed(partial(live, in_pairs))[1] for in_pairs in (False, True) * 4]
+        alone, paired = min(times[::2]), min(times[1::2])
+        method = "SOS++" if rule.random_ties else "SOS"
+        return [name, method, states, f"{alone:.2f}", f"{paired:.2f}", f"{alone / paired:.2f}x"]
+
+    cases = [
+        ("santafe", 10, Rule(400, 1.0), 2000),
+        ("aliased28", 9, Rule(1000, 10.0, True, True), 1000),
+        ("losaltos", 15, Rule(1000, 1.0, True, True), 400),
+        ("losaltos", 100, Rule(1000, 1.0, True, True), 32),
+    ]
+    header = ["World", "Method", "States", "Alone, s", "In pairs, s", "Ratio"]
+    print_table(header, (row(*case) for case in cases))
+
+
 @njit
 def plain_chain(
     states: int, following: np.ndarray, takes: np.ndarray, sees: np.ndarray,
@@ -177,4 +201,4 @@ def polish() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(sos, polish)
+    run_parts(sos, lockstep, polish)

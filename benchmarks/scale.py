@@ -57,11 +57,11 @@ def against_threads(name: str, job: Job, warm_up: Job) -> None:
 
 
 def dask_lives() -> None:
-    against_threads("SOS++ on Los Altos", partial(SOS, generations=4), partial(SOS, population=4))
+    against_threads("SOS++ on Los Altos", partial(SOS, generations=8), partial(SOS, population=4))
 
 
 def dask_polish() -> None:
-    against_threads("`auto` on Los Altos", partial(AUTO, effort=1.6), partial(AUTO, effort=0.02))
+    against_threads("`auto` on Los Altos", partial(AUTO, effort=4.5), partial(AUTO, effort=0.02))
 
 
 class Item(NamedTuple):

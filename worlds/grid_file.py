@@ -42,10 +42,6 @@ class Grid:
             raise self.error(found[1][0], f"a second start S (the first is on line {first})")
         return (found[0][0], found[0][1]) if found else None
 
-    def refuse_options(self, kind: str, *names: str) -> None:
-        for name in self.options.given().keys() & set(names):
-            raise self.error(None, f"{name!r} does not apply to a {kind}")
-
 
 def parse_grid(text: str, source: str, overrides: WorldOptions) -> Grid:
     options: dict[str, object] = {}

@@ -34,7 +34,7 @@ def load_world(spec: WorldLike, options: WorldOptions | None = None) -> AnyWorld
         return _from_object(spec, getattr(spec, "__name__", type(spec).__name__), options)
     name = os.fspath(spec)
     if isinstance(spec, str) and name.lower() in BUILT_IN:
-        _refuse(options, name, "thresholds")
+        options.refuse(name, "this kind of world", "thresholds")
         return BUILT_IN[name.lower()].load(options)
     if families.is_family(spec):
         return load_as_one([spec], options)
@@ -83,11 +83,11 @@ def _from_file(name: str, options: WorldOptions) -> World:
     path = Path(name)
     if not path.exists() and not path.suffix and path.name == name:
         raise InputError(f"no built-in world or file is called {name!r}; {suggest(name, BUILT_IN)}")
-    _refuse(options, name, "thresholds")
+    options.refuse(name, "this kind of world", "thresholds")
     is_pomdp = path.suffix.lower() == ".pomdp"
     text = read_text(path, MAX_POMDP_BYTES if is_pomdp else MAX_GRID_BYTES)
     if is_pomdp or _POMDP_LINE.search(text, 0, 2**16):
-        _refuse(options, name, *_GRID_OPTIONS)
+        options.refuse(name, "this kind of world", *_GRID_OPTIONS)
         return pomdp_world(text, name, options.steps)
     if path.suffix.lower() == ".trl":
         return trail_world(parse_trl(text, name, options), name)
@@ -99,20 +99,14 @@ def _from_object(source: object, name: str, options: WorldOptions) -> AnyWorld:
         return source if options.steps is None else source.with_steps(options.steps)
     if hasattr(source, "reset") and hasattr(source, "action_space"):
         return _from_gymnasium(source, name, options)
-    _refuse(options, name, "thresholds", *_GRID_OPTIONS)
+    options.refuse(name, "this kind of world", "thresholds", *_GRID_OPTIONS)
     return python_world(source, name, options.steps)
 
 
 def _from_gymnasium(source: object, name: str, options: WorldOptions) -> BlackBox:
-    _refuse(options, name, *_GRID_OPTIONS)
+    options.refuse(name, "this kind of world", *_GRID_OPTIONS)
     try:
         from mooreforge.worlds.gym_box import GymBox
     except ModuleNotFoundError:
         raise ToolError(f"{name} needs Gymnasium: pip install 'mooreforge[gym]'") from None
     return GymBox(source, name, options)
-
-
-def _refuse(options: WorldOptions, name: str, *keys: str) -> None:
-    for key in keys:
-        if key in options.given():
-            raise InputError(f"{name}: the option {key!r} does not apply to this kind of world")

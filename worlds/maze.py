@@ -16,7 +16,7 @@ _INITIALS = ("w", "n", "e", "s", "nw", "ne", "se", "sw")
 
 def maze_world(grid: Grid, name: str) -> World:
     """Position `row * width + column`. Bit `a` of the observation says that move `a` is walled."""
-    grid.refuse_options("maze", "heading")
+    grid.options.refuse(grid.source, "a maze", "heading")
     cells = grid.cells
     height, width = cells.shape
     moves = HEADINGS | DIAGONALS if grid.options.moves == 8 else HEADINGS

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from mooreforge.errors import InputError
 from mooreforge.worlds.sensors import Thresholds
 from mooreforge.worlds.world import MAX_STEPS
 
@@ -20,3 +21,9 @@ class WorldOptions(msgspec.Struct, frozen=True):
 
     def given(self) -> dict[str, object]:
         return {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
+
+    def refuse(self, source: str, kind: str, *names: str) -> None:
+        """Refuse any of these that was given, since it has no meaning in this kind of world."""
+        for name in names:
+            if name in self.given():
+                raise InputError.at(source, None, f"the option {name!r} does not apply to {kind}")

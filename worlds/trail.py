@@ -14,7 +14,7 @@ HEADINGS = {"west": (0, -1), "north": (-1, 0), "east": (0, 1), "south": (1, 0)}
 
 def trail_world(grid: Grid, name: str) -> World:
     """Position `(row * width + column) * 4 + heading`; without wrap, one more for "fell off"."""
-    grid.refuse_options("trail", "moves")
+    grid.options.refuse(grid.source, "a trail", "moves")
     cells = grid.cells
     height, width = cells.shape
     for row, _ in np.argwhere(cells == b"G")[:1]:

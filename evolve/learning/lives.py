@@ -76,9 +76,9 @@ def live_brood(world: Packed, macros: MacroTables | None, rule: Rule, brood: Bro
     return _live_brood(world, macros, rule, brood)[0]
 
 
-def learned_values(world: Packed, macros: MacroTables | None, rule: Rule, one: Brood) -> Floats:
-    """An individual's table at the end of its life: [state, sensed observation, next]."""
-    table, states = _live_brood(world, macros, rule, one)[1].table, one.size.item()
+def learned_values(world: Packed, macros: MacroTables | None, rule: Rule, brood: Brood) -> Floats:
+    """The last individual's table at the end of its life: [state, sensed observation, next]."""
+    table, states = _live_brood(world, macros, rule, brood.rows([-1]))[1].table, int(brood.size[-1])
     shape, rows = shape_for(states), range(states * world.observations)
     values = [[read(table, shape, row, column) for column in range(states)] for row in rows]
     return np.reshape(values, (states, world.observations, states))
@@ -103,7 +103,7 @@ def unlived(world: Packed, brood: Brood) -> Lives:
 def _live_brood(
     world: Packed, macros: MacroTables | None, rule: Rule, brood: Brood
 ) -> tuple[Lives, Scratch]:
-    """Also returns the first individual's memory."""
+    """Also returns the memory of the first lane."""
     rule, lives = rule._replace(optimism=float(rule.optimism)), unlived(world, brood)
     states = int(brood.size.max())
     scratch = scratch_for(world, states)
@@ -114,7 +114,7 @@ def _live_brood(
         # A larger table keeps the core busy alone, and two of them would crowd its cache.
         paired = states <= BLOCK
         spare = scratch_for(world, states) if paired else scratch
-        _live_all(world, macros, rule, brood, scratch, spare, lives, paired)
+        live_all(world, macros, rule, brood, scratch, spare, lives, paired)
     return lives, scratch
 
 
@@ -131,10 +131,8 @@ def live_one(
     world: Any, macros: MacroTables | None, rule: Rule, brood: Brood, index: int,
     scratch: Scratch, lives: Lives,
 ) -> None:  # fmt: skip
-    life, walk = (
-        _life(world, rule, brood, index, scratch, lives),
-        at_rest(UNBORN, brood.seed[index]),
-    )
+    life = _life(world, rule, brood, index, scratch, lives)
+    walk = at_rest(UNBORN, brood.seed[index])
     while walk.trial != OVER:
         walk = next_trial(world, rule, life, walk)
         while in_trial(walk):
@@ -142,15 +140,13 @@ def live_one(
 
 
 @kernel
-def _live_all(
+def live_all(
     world: Any, macros: MacroTables | None, rule: Rule, brood: Brood,
     scratch: Scratch, spare: Scratch, lives: Lives, paired: bool,
 ) -> None:  # fmt: skip
     """Paired lives go in lockstep, so that the core works on one while the other waits."""
-    life, other_life = (
-        _life(world, rule, brood, 0, scratch, lives),
-        _life(world, rule, brood, 0, spare, lives),
-    )
+    life = _life(world, rule, brood, 0, scratch, lives)
+    other_life = _life(world, rule, brood, 0, spare, lives)
     walk = other = at_rest(OVER, 0)
     born, count = 0, len(brood.size)
     while born < count or walk.trial != OVER or other.trial != OVER:

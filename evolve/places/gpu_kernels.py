@@ -23,9 +23,12 @@ from mooreforge.evolve.tables import Tables
 
 _WARP = 32
 _WARPS = 2048  # about what the largest GPUs run at once
+_REGISTERS = 128  # of a thread: the most that leaves room for so many warps on an H100
 
 # Link-time optimisation would fuse again what `unfused` keeps apart.
-_kernel = cuda.jit if config.ENABLE_CUDASIM else partial(cuda.jit, lto=False)
+_kernel = cuda.jit
+if not config.ENABLE_CUDASIM:
+    _kernel = partial(cuda.jit, lto=False, max_registers=_REGISTERS)
 
 
 def launch(kernel: Any, lanes: int, *arguments: Any, stream: Any = 0) -> None:

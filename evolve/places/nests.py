@@ -78,4 +78,6 @@ def from_plain(plain: Any) -> Any:
     found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
     if not isinstance(found, type) or not issubclass(found, tuple):
         raise ValueError(f"{kind!r} is no kind of tuple")
+    if len(parts) != len(getattr(found, "_fields", parts)):
+        raise ValueError(f"its {name} is that of another release of Mooreforge")
     return tuple.__new__(found, map(from_plain, parts))

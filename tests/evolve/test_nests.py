@@ -31,6 +31,11 @@ def test_stored_data_can_name_nothing_but_tuples_and_numbers(plain):
         from_plain(plain)
 
 
+def test_a_tuple_with_other_fields_is_refused():
+    with pytest.raises(ValueError, match="another release"):
+        from_plain(to_plain(Lives(1, 2))[:-1])
+
+
 WORDS = st.sampled_from(
     ["array", "number", "<f8", "|i1", "i4,(", "builtins:tuple", "os:stat_result"]
 )
