@@ -15,7 +15,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, overload
 
-from mooreforge.evolve.compiled import at, portable
+from mooreforge.evolve.compiled import portable
 from mooreforge.worlds.world import Floats
 
 BLOCK_BITS = 4
@@ -25,20 +25,22 @@ BLOCK = 1 << BLOCK_BITS
 @portable
 def best_with(values: Floats, start: int, place: int, value: float) -> tuple[float, int, int]:
     """With `value` in `place`: the block's greatest, its first place, and its count."""
-    greatest, first, count = -np.inf, 0, 0
+    block, greatest, first, count = values[start : start + BLOCK], -np.inf, 0, 0
     for other in range(BLOCK):
-        held = value if other == place else values[at(start + other)]
+        held = value if other == place else block[other]
         if held > greatest:
-            greatest, first, count = held, other, 0
-        count += held == greatest
+            greatest, first, count = held, other, 1
+        elif held == greatest:
+            count += 1
     return greatest, first, count
 
 
 @portable
 def count_equal(values: Floats, start: int, value: float) -> int:
     count = 0
-    for place in range(BLOCK):
-        count += values[at(start + place)] == value
+    for held in values[start : start + BLOCK]:
+        if held == value:
+            count += 1
     return count
 
 

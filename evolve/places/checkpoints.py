@@ -11,7 +11,7 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +21,7 @@ import filelock
 import msgspec
 
 from mooreforge.errors import InputError
-from mooreforge.evolve.places.nests import from_plain, to_plain
+from mooreforge.evolve.places.nests import OtherRelease, from_plain, to_plain
 from mooreforge.files import StrPath, cache_folder, read_text, write_file
 
 FORMAT = "mooreforge-checkpoint/1"
@@ -122,13 +122,13 @@ class Checkpoint:
             except (zlib.error, msgspec.DecodeError, ValueError, TypeError, RecursionError):
                 log.info("%s is damaged; doing the work from there on again", path)
                 break
+            used = yield from _results(path, entries)
+            if used < len(entries):
+                log.info("another release wrote %s; doing the work from there on again", path)
+                self._unsaved = [msgspec.Raw(msgspec.msgpack.encode(e)) for e in entries[:used]]
+                break
             self._segments += 1
             self._saved_bytes += path.stat().st_size
-            for work, plain in entries:
-                try:
-                    yield work, from_plain(plain)
-                except (ValueError, TypeError, RecursionError) as error:
-                    raise InputError.at(path, None, f"it holds no result: {error}") from None
         # Whatever lies beyond a gap would not follow on from what is recorded next.
         for later in path.parent.glob("checkpoint-" + "[0-9]" * 6 + ".bin"):
             if later >= path:
@@ -158,6 +158,18 @@ def _entries(path: Path) -> list[tuple[str, Any]]:
     if not unpacker.eof:  # only there is the checksum tested
         raise ValueError("cut short or too large")
     return msgspec.msgpack.decode(data, type=list[tuple[str, Any]])
+
+
+def _results(path: Path, entries: list[tuple[str, Any]]) -> Generator[tuple[str, Any], None, int]:
+    """Yield those that this release can use, and return their number."""
+    for used, (work, plain) in enumerate(entries):
+        try:
+            yield work, from_plain(plain)
+        except OtherRelease:
+            return used
+        except (ValueError, TypeError, RecursionError) as error:
+            raise InputError.at(path, None, f"it holds no result: {error}") from None
+    return len(entries)
 
 
 def _require_same(header: Path, ours: dict[str, Any]) -> None:

@@ -13,6 +13,10 @@ import numpy as np
 _INCIDENTAL = "name", "position_names", "deadline"
 
 
+class OtherRelease(ValueError):
+    """A stored tuple has other fields than its class has now."""
+
+
 def leaves(nest: Any) -> Iterator[Any]:
     if isinstance(nest, tuple):
         for part in nest:
@@ -79,5 +83,5 @@ def from_plain(plain: Any) -> Any:
     if not isinstance(found, type) or not issubclass(found, tuple):
         raise ValueError(f"{kind!r} is no kind of tuple")
     if len(parts) != len(getattr(found, "_fields", parts)):
-        raise ValueError(f"its {name} is that of another release of Mooreforge")
+        raise OtherRelease(kind)
     return tuple.__new__(found, map(from_plain, parts))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mooreforge.evolve.graphs.lines import Turn
 from mooreforge.evolve.learning.lives import Lives
-from mooreforge.evolve.places.nests import fingerprint, from_plain, to_plain
+from mooreforge.evolve.places.nests import OtherRelease, fingerprint, from_plain, to_plain
 
 
 def test_a_nest_comes_back_with_its_types():
@@ -32,7 +32,7 @@ def test_stored_data_can_name_nothing_but_tuples_and_numbers(plain):
 
 
 def test_a_tuple_with_other_fields_is_refused():
-    with pytest.raises(ValueError, match="another release"):
+    with pytest.raises(OtherRelease):
         from_plain(to_plain(Lives(1, 2))[:-1])
 
 

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import pytest
 
 from mooreforge import api
@@ -78,6 +79,23 @@ def test_lives_resume_in_pieces_of_another_size(tmp_path, eager, work, monkeypat
     work.clear()
     assert LEARN(population=100, generations=2, resume=tmp_path) == expected
     assert amount(work) == total - 37 > len(work)
+
+
+def test_results_in_another_releases_form_are_made_again_and_the_rest_kept(tmp_path, work):
+    run = RUNS["macroactions"]
+    expected = run(resume=tmp_path)
+    chains = [item for item in work if not isinstance(item, lives.Brood)]
+    assert 0 < len(chains) < len(work)
+    for segment in segments(tmp_path):
+        entries = msgspec.msgpack.decode(zlib.decompress(segment.read_bytes()))
+        for _, plain in entries:
+            if plain[0].endswith(":Records"):
+                plain.pop()
+        segment.write_bytes(zlib.compress(msgspec.msgpack.encode(entries)))
+    for left in len(chains), 0:
+        work.clear()
+        assert run(resume=tmp_path) == expected
+        assert len(work) == left
 
 
 def test_lives_in_a_black_box_are_not_lived_again(tmp_path, monkeypatch):
