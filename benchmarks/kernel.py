@@ -132,7 +132,7 @@ def lockstep() -> None:
     cases = [
         ("santafe", 10, Rule(400, 1.0), 2000),
         ("aliased28", 9, Rule(1000, 10.0, True, True), 1000),
-        ("losaltos", 15, Rule(1000, 1.0, True, True), 400),
+        ("family:mazes/1", 9, Rule(1000, 10.0, True, True), 400),
         ("losaltos", 100, Rule(1000, 1.0, True, True), 32),
     ]
     header = ["World", "Method", "States", "Alone, s", "In pairs, s", "Ratio"]

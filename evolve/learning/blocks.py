@@ -21,18 +21,25 @@ from mooreforge.worlds.world import Floats
 BLOCK_BITS = 4
 BLOCK = 1 << BLOCK_BITS
 
+# The greatest value, its first place and its count, and the greatest in the places not written.
+Best = tuple[float, int, int, float]
+
 
 @portable
-def best_with(values: Floats, start: int, place: int, value: float) -> tuple[float, int, int]:
-    """With `value` in `place`: the block's greatest, its first place, and its count."""
-    block, greatest, first, count = values[start : start + BLOCK], -np.inf, 0, 0
+def best_with(values: Floats, start: int, place: int, value: float) -> Best:
+    """The best of the block that begins at `start`, were `value` in `place`."""
+    block, rival, first, count = values[start : start + BLOCK], -np.inf, 0, 0
     for other in range(BLOCK):
-        held = value if other == place else block[other]
-        if held > greatest:
-            greatest, first, count = held, other, 1
-        elif held == greatest:
+        held = -np.inf if other == place else block[other]
+        if held > rival:
+            rival, first, count = held, other, 1
+        elif held == rival:
             count += 1
-    return greatest, first, count
+    if value > rival:
+        first, count = place, 1
+    elif value == rival:
+        first, count = min(first, place), count + 1
+    return max(value, rival), first, count, rival
 
 
 @portable
@@ -45,7 +52,7 @@ def count_equal(values: Floats, start: int, value: float) -> int:
 
 
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
-_FLOATS, _INDICES = ir.VectorType(ir.DoubleType(), BLOCK), ir.VectorType(_INDEX, BLOCK)
+_FLOATS, _INDICES, _WORDS = (ir.VectorType(of, BLOCK) for of in (ir.DoubleType(), _INDEX, _WORD))
 
 
 @overload(best_with, target="cpu", strict=False)
@@ -63,8 +70,7 @@ def _best_in_lanes(typing: Any, values: Any, start: Any, place: Any, value: Any)
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, start, place, value = arguments
         # The new value is known last, so the others are compared first, without it.
-        places = _in_every_lane(builder, builder.trunc(place, _INDEX))
-        own = builder.icmp_signed("==", places, _INDICES(list(range(BLOCK))))
+        own = builder.icmp_signed("==", _in_every_lane(builder, place), _WORDS(list(range(BLOCK))))
         block = _load(context, builder, values, start)
         others = builder.select(own, _FLOATS([-np.inf] * BLOCK), block)
         rival = _greatest(builder, others)
@@ -72,10 +78,10 @@ def _best_in_lanes(typing: Any, values: Any, start: Any, place: Any, value: Any)
         holds = builder.zext(builder.fcmp_ordered(">=", value, rival), _WORD)
         bits = builder.or_(_equal_bits(builder, others, greatest), builder.shl(holds, place))
         first = builder.cttz(bits, ir.IntType(1)(True))
-        answer = greatest, first, builder.ctpop(bits)
+        answer = greatest, first, builder.ctpop(bits), rival
         return context.make_tuple(builder, signature.return_type, answer)
 
-    result = types.Tuple([types.float64, types.int64, types.int64])
+    result = types.Tuple([types.float64, types.int64, types.int64, types.float64])
     return result(types.float64[::1], types.int64, types.int64, types.float64), generate
 
 

@@ -25,7 +25,7 @@ from mooreforge.evolve.learning.sos import (
 from mooreforge.evolve.learning.value_table import read, shape_for, table_for
 from mooreforge.evolve.macro_calls import MacroTables
 from mooreforge.evolve.places.workers import Workers
-from mooreforge.evolve.tables import Box, Packed
+from mooreforge.evolve.tables import Box, Packed, Tables
 from mooreforge.worlds.world import Floats, Ints
 
 PIECE_UPDATES = 20_000_000  # about a tenth of a second, so that Ctrl-C and --time are prompt
@@ -111,8 +111,9 @@ def _live_brood(
         for index in range(len(brood.size)):
             live_one(world, macros, rule, brood, index, scratch, lives)
     else:
-        # A larger table keeps the core busy alone, and two of them would crowd its cache.
-        paired = states <= BLOCK
+        # In a maze each choice waits for the move before it. On a trail the core guesses ahead, and
+        # with chance or a larger table one life keeps it busy; a second then only crowds it.
+        paired = isinstance(world, Tables) and not world.items and states <= BLOCK
         spare = scratch_for(world, states) if paired else scratch
         live_all(world, macros, rule, brood, scratch, spare, lives, paired)
     return lives, scratch

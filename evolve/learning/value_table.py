@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mooreforge.arithmetic import below, next_random
 from mooreforge.evolve.compiled import at, portable, wide
-from mooreforge.evolve.learning.blocks import BLOCK, BLOCK_BITS, best_with, count_equal
+from mooreforge.evolve.learning.blocks import BLOCK, BLOCK_BITS, Best, best_with, count_equal
 from mooreforge.worlds.world import Floats, Ints
 
 _CACHE_LINE = 64
@@ -29,6 +29,7 @@ class ValueTable(NamedTuple):
     root: Ints  # [row] where its tree begins
     top: Floats  # [row] its greatest value
     winner: Ints  # [row]
+    rival: Floats  # [row] the next greatest, if the entry last written wins alone; else infinity
 
 
 class Shape(NamedTuple):
@@ -53,7 +54,8 @@ def table_for(states: int, rows: int) -> ValueTable:
     memory = np.empty(floats + _CACHE_LINE)
     trees = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:floats]
     winners, root, winner = (np.empty(count, np.int32) for count in (floats // BLOCK, rows, rows))
-    return ValueTable(trees, winners, np.empty(1, np.int64), root, np.empty(rows), winner)
+    top, rival = np.empty(rows), np.empty(rows)
+    return ValueTable(trees, winners, np.empty(1, np.int64), root, top, winner, rival)
 
 
 @portable
@@ -68,7 +70,8 @@ def fill(table: ValueTable, shape: Shape, rows: int, value: float) -> None:
             table.winners[node // BLOCK] = 2 * column + (column + 1 < shape.states)
     table.filled[0] = shape.nodes
     for row in range(rows):
-        table.root[row], table.top[row], table.winner[row] = 0, value, table.winners[0]
+        table.root[row], table.winner[row] = 0, table.winners[0]
+        table.top[row], table.rival[row] = value, np.inf
 
 
 @portable
@@ -78,23 +81,31 @@ def read(table: ValueTable, shape: Shape, row: int, column: int) -> float:
 
 @portable
 def write(table: ValueTable, shape: Shape, row: int, column: int, value: float) -> None:
-    root = wide(table.root[at(row)])
+    root, node = wide(table.root[at(row)]), shape.first_leaf + column
+    if value > table.rival[at(row)] and table.winner[at(row)] == 2 * column:
+        # Most often the winner stays ahead, and no block need be read.
+        table.top[at(row)] = table.trees[at(root + node)] = value
+        while node >= BLOCK:
+            node = (node >> BLOCK_BITS) - 1
+            table.trees[at(root + node)] = value
+        return
     if not root:
         root = _own_tree(table, shape, row)
-    node = shape.first_leaf + column
-    top, place, count = _set(table.trees, root, node, value)
+    top, place, count, rival = _set(table.trees, root, node, value)
     winner = 2 * ((column & -BLOCK) + place) + (count > 1)
     while node >= BLOCK:
         table.winners[at((root + node) >> BLOCK_BITS)] = winner
         node = (node >> BLOCK_BITS) - 1
-        top, place, count = _set(table.trees, root, node, top)
+        top, place, count, rival_above = _set(table.trees, root, node, top)
+        rival = max(rival, rival_above)
         winning_block = (root >> BLOCK_BITS) + (node & -BLOCK) + place + 1
         winner = table.winners[at(winning_block)] | (count > 1)
     table.top[at(row)], table.winner[at(row)] = top, winner
+    table.rival[at(row)] = rival if winner == 2 * column else np.inf
 
 
 @portable
-def _set(trees: Floats, root: int, node: int, value: float) -> tuple[float, int, int]:
+def _set(trees: Floats, root: int, node: int, value: float) -> Best:
     # Storing first would stall the load of the whole block.
     best = best_with(trees, root + (node & -BLOCK), node & BLOCK - 1, value)
     trees[at(root + node)] = value

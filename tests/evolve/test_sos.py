@@ -59,10 +59,10 @@ def test_trees_of_every_height_equal_the_papers_rows(states):
         assert_same_as_oracle(world, brood(states, states), Rule(6, 1.0, plus_plus, plus_plus))
 
 
-@pytest.mark.parametrize("most", [16, 40])
+@pytest.mark.parametrize(("tiny", "most"), [(tiny_maze, 16), (tiny_maze, 40), (tiny_trail, 16)])
 @pytest.mark.parametrize("seed", range(6))
-def test_lives_of_unequal_length_in_lockstep_equal_the_papers(seed, most):
-    world, many = (tiny_trail if seed % 2 else tiny_maze)(seed), brood(seed, most, count=2 + seed)
+def test_lives_of_unequal_length_equal_the_papers_in_lockstep_or_alone(seed, tiny, most):
+    world, many = tiny(seed), brood(seed, most, count=2 + seed)
     many.size[1:] = np.random.default_rng(seed).integers(1, most, len(many.size) - 1)
     rule = Rule(60, world.best_step_reward, seed % 4 < 2, seed % 3 == 0)
     lives = live_brood(pack(world), None, rule, many)

@@ -33,6 +33,18 @@ def test_choices_are_those_of_a_scan_of_the_row(states, write, choose):
         write(table, shape, row, column, expected[row, column])
 
 
+@pytest.mark.parametrize(("write", "choose"), [PLAIN, IN_VECTOR_LANES], ids=["plain", "lanes"])
+@pytest.mark.parametrize(("states", "other"), [(3, 2), (40, 2), (40, 39), (600, 20), (600, 599)])
+def test_a_fading_winner_ties_with_the_next_and_then_gives_way(states, other, write, choose):
+    table, shape = table_for(states, 1), shape_for(states)
+    value_table.fill(table, shape, 1, 1.0)
+    write(table, shape, 0, other, 5.0)
+    for value, best in (9.0, {1}), (6.0, {1}), (5.0, {1, other}), (7.0, {1}), (4.0, {other}):
+        write(table, shape, 0, 1, value)
+        assert {choose(table, shape, 0, True, 7919**2 * seed)[0] for seed in range(1, 30)} == best
+        assert table.top[0] == max(value, 5.0)
+
+
 def test_only_written_rows_take_memory():
     table, shape = table_for(256, 1000), shape_for(256)
     value_table.fill(table, shape, 1000, 1.0)
