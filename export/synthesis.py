@@ -38,9 +38,10 @@ def ice40_cells(*designs: str) -> list[Counter[str]]:
 
 def ice40_costs(modules: Mapping[str, str]) -> list[Cost]:
     """The cost of each flat Verilog module, by name. Much faster than synthesising each alone."""
+    # The first step loads the cell library. Run any later, it would drop all modules but one.
     script = """
+        synth_ice40 -run :flatten
         read_verilog modules.v
-        read_verilog -D ICE40_HX -lib -specify +/ice40/cells_sim.v
         proc
         synth_ice40 -run coarse:check
         tee -q -o cells.json stat -json
