@@ -5,6 +5,7 @@ import pytest
 
 from mooreforge import Machine, api
 from mooreforge.evolve import deterministic
+from mooreforge.evolve.polish import schedule
 from mooreforge.evolve.polish.chains import run_chain
 from mooreforge.evolve.run import Run
 from mooreforge.evolve.settings import Settings
@@ -170,6 +171,7 @@ def test_runs_longer_than_a_chain_are_charged_in_full(monkeypatch):
     run = Run(corridor, Settings(effort=0.002), on_progress=reports.append)
     deterministic.search(corridor, run, ["polish"])
     assert max(done) > 1_000_000
+    assert sum(done) < 0.002 * schedule.TOTAL_WORK + 12 * max(done)
     assert reports[-1].done == sum(done)
 
 

@@ -59,7 +59,8 @@ def test_trees_of_every_height_equal_the_papers_rows(states):
         assert_same_as_oracle(world, brood(states, states), Rule(6, 1.0, plus_plus, plus_plus))
 
 
-@pytest.mark.parametrize(("tiny", "most"), [(tiny_maze, 16), (tiny_maze, 40), (tiny_trail, 16)])
+@pytest.mark.parametrize("most", [16, 40])
+@pytest.mark.parametrize("tiny", [tiny_maze, tiny_trail])
 @pytest.mark.parametrize("seed", range(6))
 def test_lives_of_unequal_length_equal_the_papers_in_lockstep_or_alone(seed, tiny, most):
     world, many = tiny(seed), brood(seed, most, count=2 + seed)
