@@ -41,8 +41,8 @@ class Prover:
         """The most states at which there are no more machines than this, renumberings apart."""
 
         def logarithm_of_count(states: int) -> float:
-            rows = len(self.guide.actions) * states**self.tables.observations
-            return states * math.log(rows) - math.lgamma(states)
+            targets = self.tables.observations * math.log(states)
+            return states * (math.log(len(self.guide.actions)) + targets) - math.lgamma(states)
 
         sizes = range(1, MAX_LEARNED_STATES + 1)
         return bisect(sizes, math.log(machines), key=logarithm_of_count)
